@@ -1,0 +1,141 @@
+"""What axes, models, metrics, datasets and executors must do.
+
+Any object of the right shape will do. To take options, be a frozen dataclass with `option` fields.
+An optional `summary` attribute, or else the docstring's first line, is what `subbench list` shows.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, runtime_checkable
+
+from subbench.core.example import Answer, Example
+from subbench.core.monitor import Progress
+from subbench.core.recipe import Recipe
+
+Split = Literal["train", "test"]
+
+ALL = "all"
+"""The column of every test example."""
+MIXED = "mixed"
+"""The row of the control, which trains on a sample of all the subdomains."""
+
+
+class Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+@runtime_checkable
+class Dataset(Named, Protocol):
+    """A source of examples. An optional `note` attribute is printed with every result."""
+
+    def load(self, split: Split) -> Iterable[Example]: ...
+
+
+class FittedAxis(Protocol):
+    @property
+    def rules(self) -> Mapping[str, str]:
+        """Each subdomain's name and its rule in words, in the order of the matrix."""
+
+    def assign(self, examples: Sequence[Example]) -> Sequence[str | None]:
+        """Each example's subdomain, or None if it belongs to none."""
+
+
+@runtime_checkable
+class Axis(Named, Protocol):
+    """A way to split examples. It runs in the driver, so it may hold lambdas.
+
+    An axis that is slow to fit adds `fingerprint() -> str`. Its partition is then read from the store
+    until the fingerprint changes, and a dry run reports it as pending instead of fitting it.
+    """
+
+    def fit(self, examples: Sequence[Example]) -> FittedAxis:
+        """Learn the rule from the training examples."""
+
+
+@runtime_checkable
+class Metric(Named, Protocol):
+    """A score for one prediction. It runs in the driver, so it may hold lambdas.
+
+    With a `version` attribute, stored scores are reused until the version or the source changes.
+    """
+
+    @property
+    def range(self) -> tuple[float, float]: ...
+
+    @property
+    def higher_is_better(self) -> bool | None:
+        """None for a metric that describes predictions: it has no gap and is never ranked."""
+
+    def score(self, prediction: Answer, example: Example) -> float: ...
+
+
+class Runner(Protocol):
+    def run(self, sample: Sequence[Example], test: Sequence[Example], seed: int) -> Sequence[Answer | str]:
+        """Train afresh on `sample`, and answer each of `test`, which holds no gold answers, in order."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a study tells its models. `pins` is JSON that the store keeps from one run to the next."""
+
+    recipe: Recipe
+    pins: MutableMapping[str, Any]
+
+
+@runtime_checkable
+class Model(Named, Protocol):
+    """A light, picklable description of a system. Optional members:
+
+    - `prepare(setup) -> Model` returns the model with the study's recipe and a pinned version. Keep it quick.
+    - `check(examples, dry_run)` raises `SubbenchError` for what would fail later, and fetches what workers
+      need. It is called before any training, if the model has cells left to train.
+    - `fine_tuned` is true for a checkpoint that has already been trained for question answering.
+    """
+
+    def fingerprint(self) -> str:
+        """Changes whenever predictions would. Options and a plugin's own source are covered already."""
+
+    def load(self) -> Runner:
+        """Called once in each worker."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """One cell to train. `sample` and `test` are hashes; `model_key` is equal for equal models."""
+
+    key: str
+    model: Model
+    model_key: str
+    sample: str
+    test: str
+    seed: int
+
+
+@dataclass(frozen=True)
+class Result:
+    """A finished task. `details` is JSON: timings, hardware and whatever the runner recorded."""
+
+    key: str
+    predictions: Sequence[Answer]
+    details: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Failure:
+    key: str
+    message: str
+    traceback: str = field(default="", repr=False)
+
+
+@runtime_checkable
+class Executor(Named, Protocol):
+    """A place to train cells. It never touches the store."""
+
+    def map(
+        self, tasks: Sequence[Task], data: Mapping[str, Sequence[Example]], watch: Callable[[Progress], None]
+    ) -> Iterable[Result | Failure]:
+        """Give each task to a `subbench.Worker`, earlier ones first, and yield the outcomes in any order.
+
+        `data` maps the tasks' hashes to examples. Pass the workers' progress to `watch`, if you can.
+        """

@@ -1,0 +1,67 @@
+"""Examples and answers."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """A gold or predicted answer. `start` counts characters of the context; None if it is no span of it."""
+
+    text: str
+    start: int | None = None
+
+
+class Fields(Mapping[str, Any]):
+    """A read-only mapping that, unlike `MappingProxyType`, can be sent to a worker."""
+
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        self._values = dict(values)
+
+    def __getitem__(self, key: str) -> Any:
+        return self._values[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __repr__(self) -> str:
+        return repr(self._values)
+
+
+_NO_FIELDS = Fields({})
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A question about a context. With no `answers` it is unanswerable; `title` names its document."""
+
+    id: str
+    context: str
+    question: str
+    answers: tuple[Answer, ...] = ()
+    title: str = ""
+    fields: Mapping[str, Any] = field(default_factory=lambda: _NO_FIELDS, hash=False)
+
+    def __post_init__(self) -> None:
+        if type(self.answers) is not tuple:
+            object.__setattr__(self, "answers", tuple(self.answers))
+        if type(self.fields) is not Fields:
+            object.__setattr__(self, "fields", Fields(self.fields))
+
+    @property
+    def answer(self) -> Answer | None:
+        """The first gold answer, which is the one trained on and the one that decides the subdomain."""
+        return self.answers[0] if self.answers else None
+
+    @property
+    def trainable(self) -> bool:
+        """False when the gold answer is not in the context."""
+        return not self.answers or self.answers[0].start is not None
+
+    def blind(self) -> Self:
+        """The example as a model sees it in a test. Extra fields go too: they can give the answer away."""
+        return replace(self, answers=(), fields=_NO_FIELDS)

@@ -1,0 +1,42 @@
+"""Where downloads are kept, and how files appear whole or not at all."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+UNFINISHED = ".unfinished-"
+
+
+def cache_folder() -> Path:
+    """`SUBBENCH_CACHE`, or else the user's cache folder."""
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("SUBBENCH_CACHE") or user_cache_path("subbench")).expanduser()
+
+
+@contextmanager
+def whole(path: Path) -> Iterator[Path]:
+    """A place to write a file or a folder, which becomes `path` if all goes well.
+
+    A file replaces an older one. A folder does not: the first to finish stays.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(UNFINISHED + uuid4().hex)
+    try:
+        yield draft
+        for file in draft.rglob("*") if draft.is_dir() else [draft]:
+            with file.open("r+b") as written:
+                os.fsync(written.fileno())
+        try:
+            draft.replace(path)
+        except OSError:
+            if not (draft.is_dir() and path.is_dir()):
+                raise
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        else:
+            draft.unlink(missing_ok=True)

@@ -1,0 +1,51 @@
+"""The spec grammar, `[PREFIX:]NAME[:key=value,...]`."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from subbench.core.errors import SubbenchError
+from subbench.core.options import changed_options
+
+_KEY = r"[A-Za-z_][\w-]*="
+
+
+@dataclass(frozen=True)
+class Prefix:
+    """A family of components: `name:rest` is `build(rest)`.
+
+    The `default` prefix of a kind also gets every name that nothing else claims.
+    """
+
+    name: str
+    build: Callable[[str], Any]
+    summary: str = ""
+    default: bool = False
+
+
+def parse_spec(spec: str) -> tuple[str, dict[str, str]]:
+    """The name, with its prefix if it has one, and the options."""
+    name, *rest = re.split(f":(?={_KEY})", spec.strip(), maxsplit=1)
+    if not name:
+        raise SubbenchError(f"The spec '{spec}' has no name. Write NAME or NAME:key=value.")
+    options: dict[str, str] = {}
+    for pair in re.split(rf",\s*(?={_KEY})", rest[0]) if rest else ():
+        key, _, value = pair.partition("=")
+        key = key.replace("-", "_")
+        if key in options:
+            raise SubbenchError(f"The spec '{spec}' sets '{key}' twice. Keep one.")
+        options[key] = value
+    return name, options
+
+
+def spec_of(component: Any) -> str:
+    """A component's name in results: its own, with the options that differ from the defaults."""
+    options = ",".join(f"{key}={_written(value)}" for key, value in changed_options(component).items())
+    return f"{component.name}:{options}" if options else str(component.name)
+
+
+def _written(value: Any) -> str:
+    if isinstance(value, tuple | list):
+        return "/".join(map(_written, value))
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -1,0 +1,1 @@
+"""Reading examples from files and from the hub, and checking them."""

@@ -1,0 +1,81 @@
+"""What every split goes through before it is used."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from subbench.core.errors import SubbenchError
+from subbench.core.example import Answer, Example
+
+
+def checked(examples: Iterable[Example], split: str) -> tuple[list[Example], list[str]]:
+    """The examples with every gold offset true or None, and notices of what that took."""
+    result, moved, ambiguous, absent = [], [], [], []
+    for example in examples:
+        _check_types(example, split)
+        if all(_in_place(answer, example.context) for answer in example.answers):
+            result.append(example)
+            continue
+        located = tuple(_located(answer, example.context) for answer in example.answers)
+        given, found = example.answers[0], located[0]
+        if found.start is None:
+            absent.append(example.id)
+        elif given.start is None and example.context.count(given.text) > 1:
+            ambiguous.append(example.id)
+        elif given.start not in (None, found.start):
+            moved.append(example.id)
+        result.append(replace(example, answers=located))
+    if not result:
+        raise SubbenchError(f"The {split} has no examples. Check the dataset.")
+    findings = {
+        "an offset that missed the answer, now moved to its nearest occurrence": moved,
+        "no offset and an answer that occurs more than once, so the first is used": ambiguous,
+        "an answer that is not in the context, so not trained on and in no position subdomain": absent,
+    }
+    return result, [
+        f"{len(ids):,} of the {split}'s examples had {what} (first ids: {', '.join(ids[:3])})."
+        for what, ids in findings.items()
+        if ids
+    ]
+
+
+def overlap(train: Sequence[Example], test: Sequence[Example]) -> list[str]:
+    """A notice if some test questions, with their contexts, are also trained on."""
+    asked = {(example.context, example.question) for example in test}
+    shared = asked.intersection((example.context, example.question) for example in train)
+    if not shared:
+        return []
+    return [f"{len(shared):,} of the test questions are also in the training split, which inflates scores."]
+
+
+def _check_types(example: Example, split: str) -> None:
+    if not isinstance(example, Example):
+        raise SubbenchError(f"The {split} holds a {type(example).__name__}. Give subbench.Example objects.")
+    if not all(
+        isinstance(text, str) for text in (example.id, example.context, example.question, example.title)
+    ):
+        raise SubbenchError(
+            f"Example {example.id!r} of the {split}: id, context, question and title must be text."
+        )
+    for answer in example.answers:
+        if not (
+            isinstance(answer, Answer)
+            and isinstance(answer.text, str)
+            and isinstance(answer.start, int | None)
+        ):
+            raise SubbenchError(
+                f"Example {example.id!r} of the {split}: an answer must be Answer(text, whole-number start)."
+            )
+
+
+def _in_place(answer: Answer, context: str) -> bool:
+    if answer.start is None or answer.start < 0 or not answer.text.strip():
+        return False
+    return context.startswith(answer.text, answer.start)
+
+
+def _located(answer: Answer, context: str) -> Answer:
+    if not answer.text.strip():
+        return Answer(answer.text)
+    starts = [match.start() for match in re.finditer(f"(?={re.escape(answer.text)})", context)]
+    return Answer(answer.text, min(starts, key=lambda start: abs(start - (answer.start or 0)), default=None))

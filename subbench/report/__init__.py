@@ -1,0 +1,1 @@
+"""What users see: plans, progress and tables."""

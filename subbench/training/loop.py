@@ -1,0 +1,143 @@
+"""The one training loop."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+import torch
+from accelerate import Accelerator
+from accelerate.utils import gather_object
+from torch import Tensor, nn
+
+from subbench.core import monitor
+from subbench.core.errors import SubbenchError
+from subbench.core.recipe import Recipe
+from subbench.training.batches import micro_batches, optimizer_steps
+from subbench.training.hardware import DTYPES, actual_precision, micro_batch_tokens
+from subbench.training.network import Batch, Network
+from subbench.training.windows import Window
+
+MAX_GRADIENT_NORM = 1.0
+_STEPS_BETWEEN_CHECKS = 20  # Reading the loss makes the host wait for a GPU.
+
+
+class Objective(nn.Module, ABC):
+    """What the encoder is trained for. Parameters of its own are trained along with the encoder's."""
+
+    @abstractmethod
+    def loss(self, batch: Batch) -> Tensor:
+        """[windows]: one loss for each. A step minimises their mean."""
+
+    @abstractmethod
+    def predict(self, batch: Batch) -> Tensor:
+        """[windows, ...]: a row of the same shape for each."""
+
+
+AnObjective = TypeVar("AnObjective", bound=Objective)
+
+
+class Trainer:
+    """Fine-tunes a network again and again, each time from its pretrained weights.
+
+    AdamW with no weight decay, a rate that falls linearly with no warm-up, and gradients clipped at 1.
+    Under `torchrun`, processes share each step's windows and all end with the same weights and predictions.
+    """
+
+    def __init__(self, network: Network, recipe: Recipe) -> None:
+        self.accelerator = Accelerator()
+        # accelerate keeps one precision for a whole process, but each of a study's models has its own.
+        self.accelerator.native_amp, self.accelerator.scaler = False, None
+        self.device: torch.device = self.accelerator.device
+        self.network, self.recipe = network, recipe
+        self.precision = actual_precision(recipe.precision, self.device)
+        self.tokens = micro_batch_tokens(self.device, network.model.config)
+
+    @contextmanager
+    def on_device(self) -> Iterator[None]:
+        """Hold the device only while working, so that a study's other models find it free."""
+        self.network.to(self.device)
+        try:
+            yield
+        finally:
+            self.network.zero_grad()
+            self.network.to("cpu")
+
+    def fit(self, objective: Callable[[], AnObjective], windows: Sequence[Window], seed: int) -> AnObjective:
+        """Train on `windows`. The objective is built here so that `seed` decides its parameters too."""
+        devices = [] if self.device.type == "cpu" else [self.device.index or 0]
+        with torch.random.fork_rng(devices, device_type=self.device.type if devices else "cuda"):
+            torch.manual_seed(seed)
+            self.network.reset()
+            built = objective().to(self.device)
+            # Each process needs dropout masks of its own.
+            torch.manual_seed(int(torch.randint(2**62, ())) + self.accelerator.process_index)
+            self._train(built, windows, seed)
+        return built
+
+    @torch.no_grad()
+    def predict(self, objective: Objective, windows: Sequence[Window]) -> Tensor:
+        """The objective's row for each window, in order, on the CPU."""
+        self.network.eval()
+        objective.eval()
+        lengths = [len(window) for window in windows]
+        groups = self._my_passes(range(len(windows)), lengths)
+        order = [index for group in groups for index in group]
+        done, total, rows = 0, sum(lengths[index] for index in order), []
+        monitor.progress("predicting", 0.0)
+        with self._autocast():  # Around the whole loop, so that weights are cast once.
+            for group in groups:
+                rows.append(objective.predict(self.network([windows[index] for index in group])))
+                done += sum(lengths[index] for index in group)
+                monitor.progress("predicting", done / total)
+        parts = gather_object([(order, torch.cat(rows).cpu())] if rows else [])
+        indices = torch.tensor([index for order, _ in parts for index in order])
+        return torch.cat([rows for _, rows in parts])[indices.argsort()]
+
+    def _train(self, objective: Objective, windows: Sequence[Window], seed: int) -> None:
+        trained = nn.ModuleList([self.network, objective]).train()
+        parameters = [parameter for parameter in trained.parameters() if parameter.requires_grad]
+        optimizer = torch.optim.AdamW(parameters, self.recipe.learning_rate, weight_decay=0.0, fused=True)
+        scaler = torch.amp.GradScaler(self.device.type, enabled=self.precision == "fp16")
+        lengths = [len(window) for window in windows]
+        steps = optimizer_steps(len(windows), self.recipe.batch_size, self.recipe.epochs, seed)
+        passes = [self._my_passes(step, lengths) for step in steps]
+        done, total = 0, sum(lengths[index] for groups in passes for group in groups for index in group)
+        losses = torch.zeros((), device=self.device)
+        monitor.progress("training", 0.0)
+        for number, (step, groups) in enumerate(zip(steps, passes, strict=True)):
+            optimizer.zero_grad()
+            for group in groups:
+                with self._autocast():
+                    loss = objective.loss(self.network([windows[index] for index in group])).sum() / len(step)
+                self.accelerator.backward(scaler.scale(loss))
+                losses += loss.detach()
+                done += sum(lengths[index] for index in group)
+                monitor.progress("training", done / total)
+            if self.accelerator.num_processes > 1:
+                self._add_up_gradients(parameters)
+            scaler.unscale_(optimizer)
+            self.accelerator.clip_grad_norm_(parameters, MAX_GRADIENT_NORM)
+            optimizer.param_groups[0]["lr"] = self.recipe.learning_rate * (1 - number / len(steps))
+            scaler.step(optimizer)
+            scaler.update()
+            due = number % _STEPS_BETWEEN_CHECKS == 0 or number == len(steps) - 1
+            if due and not self.accelerator.reduce(losses, "sum").isfinite():
+                raise SubbenchError(
+                    "The loss became NaN or infinite. Lower --learning-rate, or use --precision fp32."
+                )
+        optimizer.zero_grad()
+
+    def _my_passes(self, chosen: Sequence[int], lengths: Sequence[int]) -> list[list[int]]:
+        mine = chosen[self.accelerator.process_index :: self.accelerator.num_processes]
+        return micro_batches(mine, lengths, self.tokens, self.network.layout)
+
+    def _add_up_gradients(self, parameters: Sequence[nn.Parameter]) -> None:
+        for parameter in parameters:
+            mine = torch.zeros_like(parameter) if parameter.grad is None else parameter.grad
+            parameter.grad = self.accelerator.reduce(mine, "sum")
+
+    def _autocast(self) -> torch.autocast:
+        if self.precision == "fp32":
+            return torch.autocast(self.device.type, enabled=False)
+        return torch.autocast(self.device.type, DTYPES[self.precision])

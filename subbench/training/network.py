@@ -1,0 +1,122 @@
+"""A stock Hugging Face model, run on many windows at once with the results of one at a time."""
+
+import inspect
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from subbench.training.dropout import use_fast_dropout
+from subbench.training.packing import ATTENTION, Packing
+from subbench.training.pretrained import quietly
+from subbench.training.windows import Window
+
+Layout = Literal["packed", "padded", "single"]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What an objective gets. Tensors are flat, with no padding, whatever layout the model ran in."""
+
+    windows: Sequence[Window]
+    """Each holds its example."""
+    packing: Packing
+    """Window `i` is the rows `packing.bounds[i]` to `packing.bounds[i + 1]`."""
+    hidden: Tensor
+    """[tokens, hidden size]: the encoder's last layer."""
+    logits: Tensor
+    """[tokens, 2], in fp32: start and end logits from the model's own span head."""
+
+
+class Network(nn.Module):
+    """Holds a `...ForQuestionAnswering` model and a copy of its weights to go back to.
+
+    `new` names the parameters that the checkpoint lacked.
+    """
+
+    def __init__(self, model: Any, new: Collection[str] = (), token_types: bool = True) -> None:
+        super().__init__()
+        self.model = model
+        self.layout: Layout = "single"
+        self._first_position = 0
+        self._pad_id = getattr(model.config, "pad_token_id", None) or 0
+        self._token_types = token_types and "token_type_ids" in inspect.signature(model.forward).parameters
+        self._stock_attention = model.config._attn_implementation
+        self._pretrained = {name: value.to("cpu", copy=True) for name, value in model.state_dict().items()}
+        encoder = set(model.base_model.modules())
+        self._head = [
+            module
+            for name, module in model.named_modules()
+            if isinstance(module, nn.Linear)
+            and module not in encoder
+            and (module.out_features == 2 or f"{name}.weight" in new)
+        ]
+        use_fast_dropout(model)
+
+    def reset(self, new_head: bool = True) -> None:
+        """Go back to the pretrained weights, with a head drawn from torch's generator."""
+        self.model.load_state_dict(self._pretrained)
+        spread = getattr(self.model.config, "initializer_range", 0.02)
+        with torch.no_grad():
+            for layer in self._head if new_head else ():
+                layer.weight.copy_(torch.randn(layer.weight.shape) * spread)
+                if layer.bias is not None:
+                    layer.bias.zero_()
+
+    def forward(self, windows: Sequence[Window]) -> Batch:
+        packing = Packing([len(window) for window in windows], self.model.device)
+        ids, types = (
+            torch.from_numpy(np.concatenate(column)).to(packing.device, torch.long)
+            for column in ([window.ids for window in windows], [window.types for window in windows])
+        )
+        hidden, logits = self._encode(ids, types, packing)
+        return Batch(windows, packing, hidden, logits.float())
+
+    @torch.no_grad()
+    def choose_layout(self, windows: Sequence[Window]) -> None:
+        """Take the fastest layout that reproduces the stock model on `windows`, which should differ in length.
+
+        Architectures mix tokens in ways that no attribute reveals, so this is found by trying.
+        """
+        self.eval()
+        self._use("single")
+        expected = torch.cat([self([window]).hidden for window in windows])
+        candidates: list[tuple[Layout, int]] = [("packed", 0), ("packed", self._pad_id + 1), ("padded", 0)]
+        for layout, first_position in candidates:
+            try:
+                self._use(layout, first_position)
+                error = (self(windows).hidden - expected).abs().max()
+            except Exception:  # A model that can't take this layout may fail in any way.
+                continue
+            if error <= 1e-4 * expected.abs().max():
+                return
+        self._use("single")
+
+    def _use(self, layout: Layout, first_position: int = 0) -> None:
+        self.layout, self._first_position = layout, first_position
+        with quietly():
+            self.model.set_attn_implementation(ATTENTION if layout == "packed" else self._stock_attention)
+        if layout == "packed" and self.model.config._attn_implementation != ATTENTION:
+            raise NotImplementedError("this architecture has attention of its own")
+
+    def _encode(self, ids: Tensor, types: Tensor, packing: Packing) -> tuple[Tensor, Tensor]:
+        inputs: dict[str, Any]
+        if self.layout == "packed":
+            positions = packing.positions + self._first_position
+            inputs = {"input_ids": ids[None], "position_ids": positions[None], "packing": packing}
+        else:
+            inputs = {"input_ids": packing.pad(ids, self._pad_id), "attention_mask": packing.mask.long()}
+        if self._token_types:
+            inputs["token_type_ids"] = types[None] if self.layout == "packed" else packing.pad(types)
+        seen: list[Tensor] = []
+        with self.model.base_model.register_forward_hook(
+            lambda _module, _inputs, output: seen.append(output[0])
+        ):
+            output = self.model(**inputs)
+        logits = torch.stack([output.start_logits, output.end_logits], dim=-1)
+        if self.layout == "packed":
+            return seen[0].squeeze(0), logits.squeeze(0)
+        return packing.flatten(seen[0]), packing.flatten(logits)
