@@ -37,7 +37,10 @@ _NO_FIELDS = Fields({})
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """A question about a context. With no `answers` it is unanswerable; `title` names its document."""
+    """A question about a context. With no `answers` it is unanswerable.
+
+    `title` names its document. `language`, a code such as "de", decides how its words are counted and compared.
+    """
 
     id: str
     context: str
@@ -45,6 +48,7 @@ class Example:
     answers: tuple[Answer, ...] = ()
     title: str = ""
     fields: Mapping[str, Any] = field(default_factory=lambda: _NO_FIELDS, hash=False)
+    language: str = "en"
 
     def __post_init__(self) -> None:
         if type(self.answers) is not tuple:

@@ -1,0 +1,44 @@
+"""The columns of a store's tables. Facts hold no text of the dataset, so they can be published without it."""
+
+import json
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
+
+from subbench.core.example import Answer, Example
+from subbench.core.text import count_words
+
+Columns = dict[str, Sequence[Any]]
+
+
+def test_facts(examples: Sequence[Example]) -> Columns:
+    """An example with no title has no document. `words` and `start` are those of the first gold answer."""
+    documents = _numbered(example.title for example in examples)
+    return {
+        "document": [number if example.title else None for number, example in zip(documents, examples, strict=True)],
+        "passage": _numbered(example.context for example in examples),
+        "context_characters": [len(example.context) for example in examples],
+        **prediction_facts([example.answer or Answer("") for example in examples], examples),
+    }
+
+
+def test_text(examples: Sequence[Example]) -> Columns:
+    plain = ("id", "title", "context", "question", "language")
+    return {
+        **{name: [getattr(example, name) for example in examples] for name in plain},
+        "answers": [[answer.text for answer in example.answers] for example in examples],
+        "answer_starts": [[answer.start for answer in example.answers] for example in examples],
+        "fields": [json.dumps(dict(example.fields), default=str) for example in examples],
+    }
+
+
+def prediction_facts(predictions: Sequence[Answer], examples: Sequence[Example]) -> Columns:
+    pairs = list(zip(predictions, examples, strict=True))
+    return {
+        "words": [count_words(answer.text) for answer, _ in pairs],
+        "start": [answer.start for answer in predictions],
+    }
+
+
+def _numbered(values: Iterable[Hashable]) -> list[int]:
+    numbers: dict[Hashable, int] = {}
+    return [numbers.setdefault(value, len(numbers)) for value in values]

@@ -1,0 +1,86 @@
+"""Trains the cells that a store lacks, and stores them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Protocol
+
+from subbench.core.contracts import Executor, Failure, Result
+from subbench.core.errors import blame
+from subbench.core.example import Example
+from subbench.core.monitor import Progress
+from subbench.study.plan import Job, Plan
+from subbench.study.sampling import Sample
+from subbench.study.scoring import score_cell
+from subbench.study.store import Store
+
+
+class Observer(Protocol):
+    def progressed(self, progress: Progress) -> None: ...
+
+    def finished(self, outcome: Result | Failure) -> None: ...
+
+
+def missing(plans: Sequence[Plan], store: Store) -> list[Job]:
+    """The jobs left to do. The first seed and the small sizes lead, so that a study cut short is of use."""
+    jobs = {key: job for plan in plans for key, job in plan.jobs.items() if not store.has_cell(key)}
+    return sorted(jobs.values(), key=lambda job: (job.cell.seed, job.cell.size))
+
+
+def check_models(jobs: Sequence[Job], dry_run: bool) -> None:
+    """Let each model refuse now what would fail later."""
+    for key in dict.fromkeys(job.task.model_key for job in jobs):
+        own = [job for job in jobs if job.task.model_key == key]
+        if check := getattr(own[0].task.model, "check", None):
+            examples = {id(example): example for part in _Data(own).values() for example in part}
+            with blame(f"The model '{own[0].cell.model}'"):
+                check(list(examples.values()), dry_run)
+
+
+def record(plan: Plan, store: Store) -> None:
+    """Store all but the cells."""
+    store.create()
+    store.add_test(plan.test.hash, plan.test.examples)
+    for axis in plan.axes:
+        if axis.partition:
+            store.add_partition(axis.partition)
+    store.add_study(plan.record)
+
+
+def train(jobs: Sequence[Job], executor: Executor, store: Store, observer: Observer) -> None:
+    """Store each cell as it finishes. One that fails is left out, and the rest go on."""
+    waiting = {job.task.key: job for job in jobs}
+    with blame(f"The executor '{executor.name}'"):
+        outcomes = executor.map([job.task for job in jobs], _Data(jobs), observer.progressed)
+        try:
+            for outcome in outcomes:
+                if job := waiting.pop(outcome.key, None):
+                    if isinstance(outcome, Result):
+                        task = job.task
+                        about = {"model": task.model_key, "sample": task.sample, "test": task.test, "seed": task.seed}
+                        store.add_cell(task.key, {**outcome.details, **about}, outcome.predictions, job.test.examples)
+                    observer.finished(outcome)
+        finally:
+            getattr(outcomes, "close", lambda: None)()  # A generator stops its workers here.
+    for key in waiting:
+        observer.finished(Failure(key, f"The executor '{executor.name}' gave no result."))
+
+
+def score(plan: Plan, store: Store) -> None:
+    for key in filter(store.has_cell, plan.jobs):
+        score_cell(store, key, plan.metrics, plan.test.examples)
+
+
+class _Data(Mapping[str, Sequence[Example]]):
+    """The jobs' examples by hash, listed only when they are asked for."""
+
+    def __init__(self, jobs: Sequence[Job]) -> None:
+        self._samples = {job.task.sample: job.sample for job in jobs}
+        self._samples |= {job.task.test: Sample(job.test, range(len(job.test)), len(job.test)) for job in jobs}
+
+    def __getitem__(self, key: str) -> Sequence[Example]:
+        return self._samples[key].examples()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._samples)
+
+    def __len__(self) -> int:
+        return len(self._samples)

@@ -1,0 +1,48 @@
+"""Turns a study's `--model` values into models that are ready to be given to workers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+
+from subbench.core.contracts import Model, Setup
+from subbench.core.errors import blame
+from subbench.core.example import Example
+from subbench.core.fingerprint import digest, identity
+from subbench.core.options import option_values
+from subbench.core.recipe import Recipe
+from subbench.core.registry import Registry
+from subbench.core.specs import parse_spec, spec_of
+from subbench.core.text import count_words
+from subbench.study.records import ModelRecord
+
+_TOKENS_PER_WORD = 1.5
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A model, and the name that it has in results."""
+
+    name: str
+    model: Model
+
+
+def entry(registry: Registry, wanted: object) -> Entry:
+    """Every model takes `label=`, which names it in results and has no effect on them."""
+    name, options = parse_spec(wanted) if isinstance(wanted, str) else (wanted, {})
+    label = options.pop("label", "")
+    model = registry.build("model", name, options)
+    return Entry(label or spec_of(model), model)
+
+
+def prepared(entry: Entry, setup: Setup) -> tuple[Model, ModelRecord]:
+    with blame(f"The model '{entry.name}'"):
+        model = entry.model.prepare(setup) if hasattr(entry.model, "prepare") else entry.model
+        key = digest(identity(model, model.fingerprint()))
+    return model, ModelRecord(entry.name, key, option_values(model), bool(getattr(model, "fine_tuned", False)))
+
+
+def default_recipe(examples: Sequence[Example]) -> Recipe:
+    """The paper's, with room for the 99th percentile of the answers: a cap must not hide the long ones."""
+    lengths = sorted(count_words(example.answers[0].text) for example in examples if example.answers)
+    needed = ceil(_TOKENS_PER_WORD * lengths[ceil(0.99 * len(lengths)) - 1]) if lengths else 0
+    return Recipe(max_answer_length=max(Recipe().max_answer_length, needed))

@@ -1,0 +1,75 @@
+"""Estimates how long cells will take, from those that have run and those that are running."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from statistics import mean
+
+from subbench.core.monitor import Progress, Stage
+from subbench.study.plan import Job
+
+_STAGES: tuple[Stage, ...] = ("training", "predicting")
+_TRAINING_OVER_PREDICTING = 3  # A backward pass costs two forward ones.
+_ENOUGH_SECONDS = 3.0
+
+
+class Pace:
+    """Seconds for one example, by model and stage."""
+
+    def __init__(self) -> None:
+        # For each (model, stage) and cell: the seconds that were seen, and the examples done in them.
+        self._seen: dict[tuple[str, Stage], dict[str, tuple[float, float]]] = defaultdict(dict)
+        self._first: dict[tuple[str, Stage], Progress] = {}
+        self._latest: dict[str, Progress] = {}
+
+    def progressed(self, job: Job, progress: Progress) -> None:
+        self._latest[progress.key] = progress
+        if progress.fraction > 0:
+            # Timing starts after the first step, which pays for tokenizing and warming up.
+            first = self._first.setdefault((progress.key, progress.stage), progress)
+            seconds, fraction = progress.seconds - first.seconds, progress.fraction - first.fraction
+            if seconds >= _ENOUGH_SECONDS and fraction > 0:
+                examples = fraction * _examples(job, progress.stage)
+                self._seen[job.task.model_key, progress.stage][progress.key] = seconds, examples
+
+    def finished(self, job: Job, seconds: Mapping[Stage, float]) -> None:
+        for stage in _STAGES:
+            if examples := _examples(job, stage):
+                self._seen[job.task.model_key, stage][job.task.key] = seconds.get(stage, 0.0), examples
+
+    def left(self, jobs: Iterable[Job]) -> float | None:
+        """Seconds of one worker's time; None while nothing is known. A model not yet seen is taken as average."""
+        jobs = list(jobs)
+        rates = {job.task.model_key: job for job in jobs}
+        known = {key: found for key, job in rates.items() if (found := self.rates(job))}
+        if not known:
+            return None
+        average = {stage: mean(rate[stage] for rate in known.values()) for stage in _STAGES}
+        return sum(
+            known.get(job.task.model_key, average)[stage] * _examples(job, stage) * (1 - self._done(job, stage))
+            for job in jobs
+            for stage in _STAGES
+        )
+
+    def rates(self, job: Job) -> dict[Stage, float] | None:
+        """Those of the job's model."""
+        rates = {
+            stage: sum(seconds for seconds, _ in seen.values()) / sum(examples for _, examples in seen.values())
+            for stage in _STAGES
+            if (seen := self._seen[job.task.model_key, stage])
+        }
+        if not rates:
+            return None
+        ratio = _TRAINING_OVER_PREDICTING * (getattr(job.task.model, "epochs", None) or 1)
+        rates.setdefault("training", rates.get("predicting", 0.0) * ratio)
+        rates.setdefault("predicting", rates["training"] / ratio)
+        return rates
+
+    def _done(self, job: Job, stage: Stage) -> float:
+        latest = self._latest.get(job.task.key)
+        if latest is None:
+            return 0.0
+        return latest.fraction if latest.stage == stage else float(stage == "training")
+
+
+def _examples(job: Job, stage: Stage) -> int:
+    return job.sample.size if stage == "training" else len(job.test)

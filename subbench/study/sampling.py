@@ -1,0 +1,89 @@
+"""Seeded orders and samples that depend on the examples' contents alone, never on the order of a file."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from hashlib import blake2b
+from typing import Self
+
+from subbench.core.errors import SubbenchError
+from subbench.core.example import Example
+
+_BYTES = 12
+
+
+class Pool:
+    """Examples in an order of our own, which keeps each passage's questions together."""
+
+    def __init__(self, keyed: Iterable[tuple[bytes, Example]]) -> None:
+        pairs = sorted(keyed, key=lambda pair: pair[0])
+        self._keys = [key for key, _ in pairs]
+        self.examples = [example for _, example in pairs]
+        self._orders: dict[int | str, list[int]] = {}
+
+    @classmethod
+    def of(cls, examples: Iterable[Example]) -> Self:
+        """A key hashes the context, then the question and first answer, then all the rest."""
+        context_hash = cache(_hash)
+        keyed = []
+        for example in examples:
+            answers = [(answer.text, answer.start) for answer in example.answers]
+            fields = json.dumps(dict(example.fields), sort_keys=True, default=str) if example.fields else ""
+            try:
+                asked = _hash(f"{example.question}\0{answers[0][0] if answers else ''}")
+                rest = _hash(f"{example.id}\0{example.title}\0{example.language}\0{answers!a}\0{fields}")
+                keyed.append((context_hash(example.context) + asked + rest, example))
+            except UnicodeEncodeError:
+                raise SubbenchError(
+                    f"Example {example.id!a} holds half of a surrogate pair, which is no character. Repair its text."
+                ) from None
+        return cls(keyed)
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    @cached_property
+    def hash(self) -> str:
+        return self.hash_of(range(len(self)))
+
+    def hash_of(self, indices: Iterable[int]) -> str:
+        """A name for these examples in this order."""
+        return blake2b(b"".join([self._keys[index] for index in indices]), digest_size=16).hexdigest()
+
+    def order(self, seed: int | str) -> list[int]:
+        """A shuffle of the indices. Adding or removing an example leaves the others in the same order.
+
+        Ids and titles play no part, so the same examples give the same samples from any file format.
+        """
+        if seed not in self._orders:
+            salt = f"{seed}:".encode()
+            draws = [blake2b(salt + key[: 2 * _BYTES], digest_size=8).digest() for key in self._keys]
+            self._orders[seed] = sorted(range(len(self)), key=draws.__getitem__)
+        return self._orders[seed]
+
+    def first(self, size: int | None) -> Self:
+        """A sample for testing, the same in every study."""
+        if size is None or size >= len(self):
+            return self
+        return type(self)((self._keys[index], self.examples[index]) for index in self.order("test")[:size])
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The first `size` of an order of a pool's examples."""
+
+    pool: Pool
+    order: Sequence[int]
+    size: int
+
+    @cached_property
+    def hash(self) -> str:
+        return self.pool.hash_of(self.order[: self.size])
+
+    def examples(self) -> list[Example]:
+        return [self.pool.examples[index] for index in self.order[: self.size]]
+
+
+def _hash(text: str) -> bytes:
+    return blake2b(text.encode(), digest_size=_BYTES).digest()

@@ -1,0 +1,69 @@
+"""A study's settings. The flags, the suite keys and the Python arguments all come from here."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from annotated_types import Ge
+
+from subbench.core.options import option
+from subbench.core.recipe import RecipeOptions
+
+Format = Literal["table", "json", "csv", "markdown", "latex"]
+Specs = tuple[Any, ...]
+"""Each is a spec or, from Python, the component itself."""
+
+_MOST_SIZES = 10_000
+
+
+def several(value: Any) -> Specs:
+    return tuple(value) if isinstance(value, list | tuple) else (value,)
+
+
+def _sizes(value: Any) -> tuple[Any, ...]:
+    if not isinstance(value, str):
+        return tuple(value) if isinstance(value, Iterable) else (value,)
+    sizes: list[int] = []
+    for part in value.split(","):
+        numbers = part.split(":")
+        if len(numbers) not in (1, 3) or not all(number.strip().isdecimal() for number in numbers):
+            raise ValueError("write a list such as 500,2000, or FIRST:LAST:STEP such as 500:8000:500")
+        first, last, step = map(int, numbers if len(numbers) == 3 else (part, part, "1"))
+        if last < first or step < 1 or (last - first) // step > _MOST_SIZES:
+            raise ValueError(f"FIRST:LAST:STEP must rise from FIRST to LAST in at most {_MOST_SIZES:,} steps")
+        sizes += [*range(first, last, step), last]
+    return tuple(sizes)
+
+
+@dataclass(frozen=True)
+class Settings(RecipeOptions):
+    """Train on each subdomain of an axis, and test on all of them."""
+
+    axis: Specs = option((), "How to split the examples, such as answer_length.", parse=several)
+    model: Specs = option((), "A hub id, a local folder or a plugin's model.", parse=several)
+    metric: Specs = option(("f1", "exact_match"), "How to score.", shown="f1, exact_match", parse=several)
+    dataset: Any = option("squad", "The examples to train and test on.")
+    suite: str | Path | None = option(None, "A built-in suite, such as demo, or a TOML file. Flags override it.")
+    sizes: tuple[Annotated[int, Ge(1)], ...] = option(
+        (500, 2000, 8000),
+        "Training examples in a sample: a list, or FIRST:LAST:STEP.",
+        shown="500,2000,8000",
+        parse=_sizes,
+    )
+    seeds: int = option(3, "How many times to train on each subdomain at each size.", ge=1)
+    eval_size: int | None = option(None, "Test on a seeded sample of this many examples.", shown="all", ge=1)
+    control: bool = option(True, "Also train on 'mixed', a same-sized sample of all the subdomains.")
+    out: Path = option(Path("results"), "The store: the folder that keeps finished cells.")
+    executor: Any = option("local", "Where to train.")
+    workers: int | None = option(None, "Cells to train at once, each in a process of its own.", shown=1, ge=1)
+    format: Format = option("table", "table, json, csv, markdown or latex.")
+    dry_run: bool = option(False, "Print the plan and stop.")
+    quiet: bool = option(False, "Print no plan and no progress.")
+
+    exact_sizes: bool = False
+    """Whether a size that doesn't fit is refused. If not, it is cut to what fits."""
+
+
+SHARED = ("out", "executor", "workers", "format", "dry_run", "quiet")
+"""The settings that all the studies of a suite have in common."""

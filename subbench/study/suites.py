@@ -1,0 +1,56 @@
+"""Suites: settings in a TOML file."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from subbench.core.errors import SubbenchError, cause, did_you_mean
+from subbench.core.options import configure, flag
+from subbench.study.settings import SHARED, Settings
+
+
+def builtin_suites() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(Path(str(files("subbench") / "builtin" / "suites")).glob("*.toml"))}
+
+
+def studies(given: Mapping[str, Any]) -> list[Settings]:
+    """The settings of each study that a command asks for. What is `given` overrides its suite."""
+    asked = configure(Settings(), given, "subbench run", flag)
+    bases = [Settings()] if asked.suite is None else _read(asked.suite)
+    result = [
+        replace(base, exact_sizes="sizes" in given, **{name: getattr(asked, name) for name in given})
+        for base in bases
+    ]
+    for settings in result:
+        if not (settings.axis and settings.model):
+            raise SubbenchError(
+                "A study needs an axis and a model, as in --axis answer_length --model bert-base-uncased. "
+                "For a first look, try --suite demo."
+            )
+        if not (settings.metric and settings.sizes):
+            raise SubbenchError("A study needs at least one metric and one size. Leave them out for the defaults.")
+    return result
+
+
+def _read(suite: str | Path) -> list[Settings]:
+    builtin = builtin_suites()
+    path = builtin.get(suite, Path(suite).expanduser()) if isinstance(suite, str) else suite
+    if not path.is_file():
+        advice = did_you_mean(str(suite), builtin) or f" Give a TOML file, or one of: {', '.join(builtin)}."
+        raise SubbenchError(f"There is no suite '{suite}'.{advice}")
+    try:
+        top = tomllib.loads(path.read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise SubbenchError(f"Can't read the suite {suite} ({cause(error)}). It must be TOML, in UTF-8.") from error
+    tables = top.pop("study", None) or [{}]
+    if not (isinstance(tables, list) and all(isinstance(table, dict) for table in tables)):
+        raise SubbenchError(f"The suite {suite}: write each study as a [[study]] table, with double brackets.")
+    if any("suite" in table for table in (top, *tables)):
+        raise SubbenchError(f"The suite {suite} names another suite. Copy that one's settings instead.")
+    for key in (key for table in tables for key in table if key.replace("-", "_") in SHARED):
+        raise SubbenchError(f"The suite {suite}: '{key}' holds for all its studies. Move it above the first one.")
+    common = configure(Settings(), top, f"The suite {suite}")
+    return [configure(common, table, f"The suite {suite}") for table in tables]

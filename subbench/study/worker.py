@@ -1,0 +1,48 @@
+"""What an executor runs, wherever that is."""
+
+import json
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+
+from subbench.core.contracts import Failure, Result, Runner, Task
+from subbench.core.errors import SubbenchError, cause
+from subbench.core.example import Answer, Example
+from subbench.core.monitor import Monitor, Progress
+
+
+class Worker:
+    """Trains one cell after another. It loads each model once, and hides the test's gold answers from it."""
+
+    def __init__(self) -> None:
+        self._runners: dict[str, Runner] = {}
+        self._tests: dict[str, tuple[Example, ...]] = {}
+
+    def run(
+        self, task: Task, data: Mapping[str, Sequence[Example]], watch: Callable[[Progress], None] = lambda _: None
+    ) -> Result | Failure:
+        """`data` maps the task's hashes to examples. It needn't hold a test set that this worker has seen."""
+        try:
+            if task.test not in self._tests:
+                self._tests[task.test] = tuple(example.blind() for example in data[task.test])
+            if task.model_key not in self._runners:
+                self._runners[task.model_key] = task.model.load()
+            test, sample, monitor = self._tests[task.test], data[task.sample], Monitor(task.key, watch)
+            with monitor.listening():
+                given = list(self._runners[task.model_key].run(sample, test, task.seed))
+            if len(given) != len(test):
+                raise SubbenchError(f"It gave {len(given):,} predictions for {len(test):,} test examples.")
+            details = {**monitor.facts, "seconds": monitor.seconds, "notes": monitor.notes}
+            return Result(task.key, list(map(_answer, given, test)), json.loads(json.dumps(details, default=str)))
+        except Exception as error:
+            return Failure(task.key, cause(error), traceback.format_exc())
+
+
+def _answer(given: object, example: Example) -> Answer:
+    answer = Answer(given) if isinstance(given, str) else given
+    if not (isinstance(answer, Answer) and isinstance(answer.text, str)):
+        raise SubbenchError(f"It answered example '{example.id}' with {type(given).__name__}, not text or an Answer.")
+    if answer.start is None:
+        return Answer(str(answer.text))
+    if answer.start < 0 or not example.context.startswith(answer.text, answer.start):
+        raise SubbenchError(f"Its answer to example '{example.id}' is not at the start that it gave, {answer.start}.")
+    return Answer(str(answer.text), int(answer.start))
