@@ -1,3 +1,64 @@
-"""What does a question-answering model lose on kinds of example that it was not trained on?"""
+"""What does a question-answering model lose on kinds of example that it was not trained on?
+
+This is the public API. It imports nothing heavy; the trainer is in `subbench.training`.
+"""
 
 __version__ = "0.1.0"
+
+from subbench.api.listing import installed
+from subbench.api.run import Interrupted, StudyFailed, run
+from subbench.core import monitor
+from subbench.core.contracts import (
+    Axis,
+    Dataset,
+    Executor,
+    Failure,
+    FittedAxis,
+    Metric,
+    Model,
+    Result,
+    Runner,
+    Setup,
+    Task,
+)
+from subbench.core.errors import SubbenchError
+from subbench.core.example import Answer, Example
+from subbench.core.metric import FunctionMetric
+from subbench.core.options import option
+from subbench.core.quantile import QuantileAxis
+from subbench.core.recipe import Recipe, RecipeOptions
+from subbench.core.specs import Prefix
+from subbench.hookspecs import hookimpl
+from subbench.report.results import Results
+from subbench.study.worker import Worker
+
+__all__ = [
+    "Answer",
+    "Axis",
+    "Dataset",
+    "Example",
+    "Executor",
+    "Failure",
+    "FittedAxis",
+    "FunctionMetric",
+    "Interrupted",
+    "Metric",
+    "Model",
+    "Prefix",
+    "QuantileAxis",
+    "Recipe",
+    "RecipeOptions",
+    "Result",
+    "Results",
+    "Runner",
+    "Setup",
+    "StudyFailed",
+    "SubbenchError",
+    "Task",
+    "Worker",
+    "hookimpl",
+    "installed",
+    "monitor",
+    "option",
+    "run",
+]

@@ -6,6 +6,8 @@ from subbench.core.files import cache_folder, whole
 from subbench.core.fingerprint import digest
 from subbench.data.squad import from_records
 
+HUB_TIMEOUT = 10
+
 
 def read_hub(repository: str, split: str, advice: str) -> list[Example]:
     """A split that never changes. Our own copy spares later runs the network and the import of `datasets`."""
@@ -13,9 +15,13 @@ def read_hub(repository: str, split: str, advice: str) -> list[Example]:
 
     copy = cache_folder() / "datasets" / f"{digest(repository, split)}.parquet"
     if not copy.exists():
-        import datasets
+        from huggingface_hub import constants, dataset_info
 
         try:
+            if not constants.HF_HUB_OFFLINE:
+                dataset_info(repository, timeout=HUB_TIMEOUT)  # Fails at once, where `datasets` would keep trying.
+            import datasets
+
             table = datasets.load_dataset(repository, split=split).data.table
         except Exception as error:
             raise SubbenchError(

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
 from subbench.core.contracts import Executor, Failure, Result
-from subbench.core.errors import blame
+from subbench.core.errors import SubbenchError, blame, cause
 from subbench.core.example import Example
 from subbench.core.monitor import Progress
 from subbench.study.plan import Job, Plan
@@ -31,8 +31,10 @@ def check_models(jobs: Sequence[Job], dry_run: bool) -> None:
         own = [job for job in jobs if job.task.model_key == key]
         if check := getattr(own[0].task.model, "check", None):
             examples = {id(example): example for part in _Data(own).values() for example in part}
-            with blame(f"The model '{own[0].cell.model}'"):
+            try:
                 check(list(examples.values()), dry_run)
+            except Exception as error:
+                raise SubbenchError(f"Can't use the model '{own[0].cell.model}'. {cause(error)}") from error
 
 
 def record(plan: Plan, store: Store) -> None:

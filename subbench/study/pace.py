@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from statistics import mean
 
 from subbench.core.monitor import Progress, Stage
-from subbench.study.plan import Job
+from subbench.study.plan import Job, Plan
+from subbench.study.store import Store
 
 _STAGES: tuple[Stage, ...] = ("training", "predicting")
 _TRAINING_OVER_PREDICTING = 3  # A backward pass costs two forward ones.
@@ -73,3 +74,11 @@ class Pace:
 
 def _examples(job: Job, stage: Stage) -> int:
     return job.sample.size if stage == "training" else len(job.test)
+
+
+def stored_pace(plans: Iterable[Plan], store: Store) -> Pace:
+    """That of the plans' cells which the store has."""
+    pace = Pace()
+    for job in (job for plan in plans for job in plan.jobs.values() if store.has_cell(job.task.key)):
+        pace.finished(job, store.details(job.task.key).get("seconds", {}))
+    return pace

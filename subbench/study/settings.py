@@ -67,3 +67,10 @@ class Settings(RecipeOptions):
 
 SHARED = ("out", "executor", "workers", "format", "dry_run", "quiet")
 """The settings that all the studies of a suite have in common."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Show what is installed, and from which plugin."""
+
+    format: Format = option("table", "table, json, csv, markdown or latex.")

@@ -1,0 +1,42 @@
+"""`subbench list`."""
+
+import inspect
+from typing import Any
+
+from subbench.core.options import configure, flag, options_of
+from subbench.core.registry import KINDS, Registry
+from subbench.report.results import Results
+from subbench.report.tables import Table
+from subbench.study.settings import Listing
+from subbench.study.suites import builtin_suites
+
+_COLUMNS = ("kind", "name", "plugin", "options", "summary")
+
+
+def installed(**settings: Any) -> Results:
+    """What is installed, and from which plugin. `notes` name the plugins that failed to load."""
+    asked = configure(Listing(), settings, "subbench list", flag)
+    registry = Registry()
+    found = [
+        (offer.kind, offer.name, offer.plugin, " ".join(options_of(offer.component)), _summary(offer.component))
+        for offer in registry.offers
+    ]
+    for name, path in builtin_suites().items():
+        found.append(("suite", name, "subbench", "", path.read_text().partition("\n")[0].removeprefix("# ")))
+    tables = [
+        Table(
+            f"--{kind}",
+            ["name", "plugin", "what it is"],
+            [[[name, plugin, summary + f" Options: {options}" * bool(options)] for of, name, plugin, options, summary in found if of == kind]],
+            text=3,
+            wraps=2,
+        )
+        for kind in (*KINDS, "suite")
+    ]
+    rows = [dict(zip(_COLUMNS, row, strict=True)) for row in found]
+    return Results(_COLUMNS, rows, tables, registry.problems, asked.format)
+
+
+def _summary(component: Any) -> str:
+    summary = getattr(component, "summary", None)
+    return str((inspect.getdoc(component) or "").partition("\n")[0] if summary is None else summary)

@@ -1,0 +1,36 @@
+"""The built-in plugin. It has no privileges: everything here comes through the public hooks."""
+
+from subbench.builtin.axes import MEDIAN_AXES
+from subbench.builtin.datasets import Squad
+from subbench.builtin.demo import Demo
+from subbench.builtin.encoder import Encoder
+from subbench.builtin.local import Local
+from subbench.builtin.metrics import METRICS
+from subbench.core.contracts import Axis, Dataset, Executor, Metric
+from subbench.core.specs import Prefix
+from subbench.hookspecs import hookimpl
+
+
+@hookimpl
+def subbench_axes() -> list[Axis]:
+    return [*MEDIAN_AXES]
+
+
+@hookimpl
+def subbench_models() -> list[Prefix]:
+    return [Prefix("hf", Encoder, "Any encoder, by hub id or local folder. The prefix is optional.", default=True)]
+
+
+@hookimpl
+def subbench_metrics() -> list[Metric]:
+    return [*METRICS]
+
+
+@hookimpl
+def subbench_datasets() -> list[Dataset]:
+    return [Squad(), Demo()]
+
+
+@hookimpl
+def subbench_executors() -> list[Executor]:
+    return [Local()]

@@ -1,0 +1,42 @@
+"""SQuAD's two scores, and the length of a prediction."""
+
+from collections import Counter
+from math import inf
+
+from subbench.core.example import Answer, Example
+from subbench.core.metric import FunctionMetric
+from subbench.core.text import count_words, normalized_words
+
+
+def exact_match(prediction: Answer, example: Example) -> float:
+    return 100.0 * (normalized_words(prediction.text) in _golds(example))
+
+
+def f1(prediction: Answer, example: Example) -> float:
+    predicted = normalized_words(prediction.text)
+    return 100.0 * max(_overlap(predicted, gold) for gold in _golds(example))
+
+
+def _golds(example: Example) -> list[list[str]]:
+    """A gold answer of no words, such as ".", would reward silence. It counts only if there is no other."""
+    return [words for answer in example.answers if (words := normalized_words(answer.text))] or [[]]
+
+
+def _overlap(predicted: list[str], gold: list[str]) -> float:
+    if predicted == gold:
+        return 1.0
+    return 2 * (Counter(predicted) & Counter(gold)).total() / (len(predicted) + len(gold))
+
+
+METRICS = (
+    FunctionMetric("f1", f1, summary="Word overlap with the nearest gold answer, from 0 to 100.", version=1),
+    FunctionMetric("exact_match", exact_match, summary="100 if it is a gold answer, else 0.", version=1),
+    FunctionMetric(
+        "predicted_length",
+        lambda prediction, _example: count_words(prediction.text),
+        range=(0, inf),
+        higher_is_better=None,
+        summary="Words in the prediction. Never ranked.",
+        version=1,
+    ),
+)

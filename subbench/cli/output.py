@@ -1,0 +1,38 @@
+"""Results go to stdout."""
+
+import shutil
+import sys
+from collections.abc import Callable
+
+import typer
+
+from subbench.api.run import Interrupted, StudyFailed
+from subbench.report.results import Results
+from subbench.report.tables import for_terminal
+from subbench.report.terminal import Terminal
+
+_PIPED_WIDTH = 80
+
+
+def show(results: Results) -> None:
+    """JSON and CSV hold rows alone, so what goes with those rows goes to stderr."""
+    styled = sys.stdout.isatty()
+    width = shutil.get_terminal_size().columns if styled else _PIPED_WIDTH
+    if results.format in ("json", "csv") and (aside := results.notes if results.rows else results.blocks):
+        print(for_terminal(aside, width, False), file=sys.stderr)
+    if text := results.render(width=width, styled=styled):
+        print(text)
+
+
+def show_study(study: Callable[[], Results]) -> None:
+    """Show its results, even if it stops short."""
+    try:
+        show(study())
+    except Interrupted as stop:
+        show(stop.results)
+        Terminal().notice(str(stop))
+        raise typer.Exit(130) from None
+    except StudyFailed as failure:
+        show(failure.results)
+        failure.add_note(failure.failures[0].traceback)
+        raise

@@ -1,0 +1,121 @@
+"""Shows how far a study is, and how long it has left."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from time import monotonic
+from typing import Any
+
+from subbench.core.contracts import Failure, Result
+from subbench.core.monitor import Progress
+from subbench.report.plans import command
+from subbench.report.tables import plain
+from subbench.report.terminal import Terminal
+from subbench.report.words import duration
+from subbench.study.pace import Pace
+from subbench.study.plan import Job, Plan
+
+LONG_SECONDS = 30 * 60
+_QUICK_SECONDS = 15 * 60
+_QUICK_SIZE = 2000
+_SMALL_MODEL = {"model": "sentence-transformers/all-MiniLM-L6-v2", "batch_size": 16, "learning_rate": 1e-4}
+_SECONDS_BETWEEN_ESTIMATES = 0.5
+
+
+class StudyProgress:
+    """An `Observer`: a live bar on a terminal, and everywhere a line for each cell."""
+
+    def __init__(self, terminal: Terminal, plan: Plan, jobs: Sequence[Job], workers: int) -> None:
+        from rich import progress
+
+        self.failures: list[Failure] = []
+        self._terminal, self._plan, self._workers = terminal, plan, workers
+        self._left = {job.task.key: job for job in jobs}
+        self._total = len(jobs)
+        self._pace = Pace()
+        self._started, self._estimated = monotonic(), 0.0
+        self._announced = self._warned = False
+        self._bars = progress.Progress(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(bar_width=20),
+            progress.TaskProgressColumn(),
+            progress.TextColumn("{task.fields[detail]}", markup=False),
+            console=terminal.console,
+            transient=True,
+            refresh_per_second=2,
+            redirect_stdout=False,
+            disable=terminal.quiet or not (terminal.console.is_terminal or terminal.console.is_jupyter),
+        )
+        self._whole = self._bars.add_task(f"0 of {self._total} cells", total=1, detail="loading the model")
+        self._running: dict[str, Any] = {}
+
+    @contextmanager
+    def showing(self) -> Iterator[None]:
+        if self._bars.disable:
+            yield
+        else:
+            with self._bars:
+                yield
+
+    def progressed(self, progress: Progress) -> None:
+        if not (job := self._left.get(progress.key)):
+            return
+        self._pace.progressed(job, progress)
+        if progress.key not in self._running:
+            name = f"{job.cell.trained_on}, {job.cell.size:,}, seed {job.cell.seed}"
+            self._running[progress.key] = self._bars.add_task(plain(name), total=1, detail="")
+        self._bars.update(self._running[progress.key], completed=progress.fraction, detail=progress.stage)
+        if monotonic() - self._estimated > _SECONDS_BETWEEN_ESTIMATES:
+            self._estimate()
+
+    def finished(self, outcome: Result | Failure) -> None:
+        job = self._left.pop(outcome.key)
+        if outcome.key in self._running:
+            self._bars.remove_task(self._running.pop(outcome.key))
+        cell = job.cell
+        name = f"[{self._total - len(self._left)}/{self._total}] {cell.model}"
+        if cell.size:
+            name += f" on {cell.size:,} of {cell.axis} {cell.trained_on}, seed {cell.seed}"
+        if isinstance(outcome, Failure):
+            self.failures.append(outcome)
+            self._terminal.notice(f"{name} failed. {outcome.message}", "red")
+            return
+        seconds = outcome.details.get("seconds", {})
+        self._pace.finished(job, seconds)
+        self._announced = True
+        left = self._estimate()
+        self._terminal.say(f"{name}: {duration(sum(seconds.values()))}" + (f"; {duration(left)} left" if left else ""))
+
+    def _estimate(self) -> float | None:
+        self._estimated = monotonic()
+        work = self._pace.left(self._left.values())
+        left = None if work is None else work / min(self._workers, len(self._left))
+        self._bars.update(
+            self._whole,
+            description=f"{self._total - len(self._left)} of {self._total} cells",
+            completed=0 if left is None else (spent := self._estimated - self._started) / (spent + left),
+            detail="timing the first steps" if left is None else f"about {duration(left)} left",
+        )
+        if left and left > LONG_SECONDS and not self._warned:
+            self._warn(left)
+        elif left and not self._announced and self._bars.disable:
+            self._terminal.say(f"At the pace of its first steps, this takes about {duration(left)}.")
+        self._announced |= left is not None
+        return left
+
+    def _warn(self, left: float) -> None:
+        plan, self._warned = self._plan, True
+        first = next(iter(plan.jobs.values()))
+        size, tests = min(_QUICK_SIZE, max(plan.axes[0].sizes)), min(_QUICK_SIZE, len(plan.test))
+        changes = {"sizes": (size,), "seeds": 1, "eval_size": tests, "control": False}
+        changes |= {"axis": plan.settings.axis[:1], "model": plan.settings.model[:1]}
+        rates = self._pace.rates(first)
+        cells = len(plan.axes[0].kept)
+        if not rates or cells * (size * rates["training"] + tests * rates["predicting"]) > _QUICK_SECONDS:
+            changes |= _SMALL_MODEL
+        self._terminal.notice(
+            f"This study will take about {duration(left)} here. Ctrl-C keeps the finished cells, and the same "
+            "command goes on from them."
+        )
+        if first.cell.size:
+            self._terminal.notice("For a result in minutes, try:")
+            self._terminal.notice("  " + command(plan.settings, changes), "bold")

@@ -1,0 +1,55 @@
+"""What a command returns."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from subbench.core.errors import SubbenchError
+from subbench.report import tables
+from subbench.report.tables import Block
+from subbench.study.settings import Format
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, repr=False)
+class Results:
+    """`rows` are flat and unrounded, with the keys `columns`. `notes` say what a reader of them should know.
+
+    Printing it gives what the command line prints, and a notebook shows it as tables.
+    """
+
+    columns: Sequence[str]
+    rows: list[dict[str, Any]]
+    blocks: Sequence[Block]
+    notes: Sequence[str] = ()
+    format: Format = "table"
+
+    def to_pandas(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.rows, columns=list(self.columns))
+
+    def render(self, format: Format | None = None, *, width: int = 80, styled: bool = False) -> str:
+        """As text. `width` and `styled` are for a table in a terminal."""
+        blocks = [*self.blocks, *self.notes]
+        match format or self.format:
+            case "table":
+                return tables.for_terminal(blocks, width, styled)
+            case "json":
+                return json.dumps(self.rows, indent=1)
+            case "csv":
+                return tables.as_csv(self.columns, self.rows)
+            case "markdown":
+                return tables.as_markdown(blocks)
+            case "latex":
+                return tables.as_latex(blocks)
+        raise SubbenchError(f"There is no format '{format}'. Use table, json, csv, markdown or latex.")
+
+    def __repr__(self) -> str:
+        return self.render()
+
+    def _repr_html_(self) -> str:
+        return tables.as_html([*self.blocks, *self.notes])

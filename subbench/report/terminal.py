@@ -1,0 +1,33 @@
+"""Progress and notices, which go to stderr."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from subbench.report.tables import Block, for_terminal, plain
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+class Terminal:
+    """When `quiet`, it prints only notices."""
+
+    def __init__(self, quiet: bool = False) -> None:
+        from rich.console import Console
+
+        self.quiet = quiet
+        self.console: Console = Console(stderr=True, highlight=False, markup=False, emoji=False)
+
+    def show(self, blocks: Iterable[Block]) -> None:
+        from rich.text import Text
+
+        if not self.quiet:
+            text = for_terminal(list(blocks), self.console.width, self.console.is_terminal)
+            self.console.print(Text.from_ansi(text + "\n\n"), soft_wrap=True, end="")
+
+    def say(self, line: str) -> None:
+        if not self.quiet:
+            self.console.print(plain(line), soft_wrap=True)
+
+    def notice(self, line: str, style: str = "yellow") -> None:
+        self.console.print(plain(line), style=style, soft_wrap=True)
