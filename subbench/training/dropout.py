@@ -8,7 +8,7 @@ _LEVELS = 2**16
 
 
 def dropout(values: Tensor, rate: float) -> Tensor:
-    """As `torch.nn.functional.dropout`, with the rate rounded to 1/65,536, and seeded by torch's generator."""
+    """As `torch.nn.functional.dropout`, with the rate rounded to 1/65,536. torch's seed decides it."""
     dropped = round(rate * _LEVELS)
     if values.device.type != "cpu" or not 0 < dropped < _LEVELS:
         return nn.functional.dropout(values, rate)

@@ -1,13 +1,25 @@
 """The choices that depend on the machine."""
 
+import os
 import platform
 
 import torch
+from accelerate import Accelerator
 
 from subbench.core.errors import SubbenchError
 from subbench.core.recipe import Precision
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+
+
+def plain_accelerator() -> Accelerator:
+    """One that finds the device and the other processes, and leaves the arithmetic to the recipe."""
+    # Unless it is told to use the CPU, accelerate leaves torchrun's CPU processes unaware of each other.
+    accelerator = Accelerator(cpu="LOCAL_RANK" in os.environ and not torch.accelerator.is_available())
+    # It keeps one precision for a whole process, but each of a study's models has its own.
+    accelerator.native_amp, accelerator.scaler = False, None
+    accelerator.gradient_accumulation_steps = 1  # `accelerate launch` can set it, which scales the loss.
+    return accelerator
 
 
 def actual_precision(requested: Precision, device: torch.device) -> str:

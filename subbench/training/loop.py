@@ -6,15 +6,14 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 import torch
-from accelerate import Accelerator
 from accelerate.utils import gather_object
 from torch import Tensor, nn
 
 from subbench.core import monitor
-from subbench.core.errors import SubbenchError
+from subbench.core.errors import SubbenchError, cause
 from subbench.core.recipe import Recipe
 from subbench.training.batches import micro_batches, optimizer_steps
-from subbench.training.hardware import DTYPES, actual_precision, micro_batch_tokens
+from subbench.training.hardware import DTYPES, actual_precision, micro_batch_tokens, plain_accelerator
 from subbench.training.network import Batch, Network
 from subbench.training.windows import Window
 
@@ -45,9 +44,7 @@ class Trainer:
     """
 
     def __init__(self, network: Network, recipe: Recipe) -> None:
-        self.accelerator = Accelerator()
-        # accelerate keeps one precision for a whole process, but each of a study's models has its own.
-        self.accelerator.native_amp, self.accelerator.scaler = False, None
+        self.accelerator = plain_accelerator()
         self.device: torch.device = self.accelerator.device
         self.network, self.recipe = network, recipe
         self.precision = actual_precision(recipe.precision, self.device)
@@ -63,12 +60,31 @@ class Trainer:
             self.network.zero_grad()
             self.network.to("cpu")
 
+    @torch.no_grad()
+    def probe(self, windows: Sequence[Window]) -> None:
+        """Settle the layout and the precision by trying them on `windows`, which differ in length."""
+        self.network.choose_layout(windows)
+        if self.precision == "fp32":
+            return
+        try:
+            with self._autocast():
+                self.network(windows[:1])
+        except RuntimeError as error:  # The first DeBERTa masks with a number that only fp32 can hold.
+            if self.recipe.precision != "auto":
+                raise SubbenchError(
+                    f"It can't run in {self.precision} ({cause(error)}). Use --precision fp32."
+                ) from error
+            self.precision = "fp32"
+
     def fit(self, objective: Callable[[], AnObjective], windows: Sequence[Window], seed: int) -> AnObjective:
-        """Train on `windows`. The objective is built here so that `seed` decides its parameters too."""
+        """Train on `windows`. The objective is built here so that `seed` decides its parameters too.
+
+        With no windows nothing is trained, so a checkpoint that has a span head keeps it.
+        """
         devices = [] if self.device.type == "cpu" else [self.device.index or 0]
         with torch.random.fork_rng(devices, device_type=self.device.type if devices else "cuda"):
             torch.manual_seed(seed)
-            self.network.reset()
+            self.network.reset(new_head=bool(windows))
             built = objective().to(self.device)
             # Each process needs dropout masks of its own.
             torch.manual_seed(int(torch.randint(2**62, ())) + self.accelerator.process_index)
@@ -78,6 +94,8 @@ class Trainer:
     @torch.no_grad()
     def predict(self, objective: Objective, windows: Sequence[Window]) -> Tensor:
         """The objective's row for each window, in order, on the CPU."""
+        if not windows:
+            return torch.empty(0)
         self.network.eval()
         objective.eval()
         lengths = [len(window) for window in windows]
@@ -104,6 +122,7 @@ class Trainer:
         passes = [self._my_passes(step, lengths) for step in steps]
         done, total = 0, sum(lengths[index] for groups in passes for group in groups for index in group)
         losses = torch.zeros((), device=self.device)
+        scaler.scale(losses)  # Starts the scaler, even in a process that gets no window of the first step.
         monitor.progress("training", 0.0)
         for number, (step, groups) in enumerate(zip(steps, passes, strict=True)):
             optimizer.zero_grad()

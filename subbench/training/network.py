@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from subbench.core.errors import SubbenchError, cause
 from subbench.training.dropout import use_fast_dropout
 from subbench.training.packing import ATTENTION, Packing
 from subbench.training.pretrained import quietly
@@ -47,21 +48,24 @@ class Network(nn.Module):
         self._stock_attention = model.config._attn_implementation
         self._pretrained = {name: value.to("cpu", copy=True) for name, value in model.state_dict().items()}
         encoder = set(model.base_model.modules())
-        self._head = [
-            module
+        head = {
+            name: module
             for name, module in model.named_modules()
-            if isinstance(module, nn.Linear)
-            and module not in encoder
-            and (module.out_features == 2 or f"{name}.weight" in new)
-        ]
+            if isinstance(module, nn.Linear) and module not in encoder
+        }
+        self._lacking = [layer for name, layer in head.items() if f"{name}.weight" in new]
+        self._head = [layer for layer in head.values() if layer.out_features == 2 or layer in self._lacking]
         use_fast_dropout(model)
 
     def reset(self, new_head: bool = True) -> None:
-        """Go back to the pretrained weights, with a head drawn from torch's generator."""
+        """Go back to the pretrained weights, with a head drawn from torch's generator.
+
+        Without `new_head`, only the layers that the checkpoint lacked are drawn.
+        """
         self.model.load_state_dict(self._pretrained)
         spread = getattr(self.model.config, "initializer_range", 0.02)
         with torch.no_grad():
-            for layer in self._head if new_head else ():
+            for layer in self._head if new_head else self._lacking:
                 layer.weight.copy_(torch.randn(layer.weight.shape) * spread)
                 if layer.bias is not None:
                     layer.bias.zero_()
@@ -77,21 +81,28 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def choose_layout(self, windows: Sequence[Window]) -> None:
-        """Take the fastest layout that reproduces the stock model on `windows`, which should differ in length.
+        """Take the fastest layout that reproduces the stock model on `windows`, which differ in length.
 
         Architectures mix tokens in ways that no attribute reveals, so this is found by trying.
         """
         self.eval()
         self._use("single")
-        expected = torch.cat([self([window]).hidden for window in windows])
+        try:
+            alone = [self([window]) for window in windows]
+        except Exception as error:
+            raise SubbenchError(
+                f"It fails on windows of up to {max(map(len, windows))} tokens ({cause(error)}). "
+                "Lower --max-length, or check that its tokenizer is its own."
+            ) from error
+        hidden, logits = torch.cat([one.hidden for one in alone]), torch.cat([one.logits for one in alone])
         candidates: list[tuple[Layout, int]] = [("packed", 0), ("packed", self._pad_id + 1), ("padded", 0)]
         for layout, first_position in candidates:
             try:
                 self._use(layout, first_position)
-                error = (self(windows).hidden - expected).abs().max()
+                batch = self(windows)
             except Exception:  # A model that can't take this layout may fail in any way.
                 continue
-            if error <= 1e-4 * expected.abs().max():
+            if _same(batch.hidden, hidden) and _same(batch.logits, logits):  # A head can mix tokens too.
                 return
         self._use("single")
 
@@ -120,3 +131,10 @@ class Network(nn.Module):
         if self.layout == "packed":
             return seen[0].squeeze(0), logits.squeeze(0)
         return packing.flatten(seen[0]), packing.flatten(logits)
+
+
+def _same(found: Tensor, expected: Tensor) -> bool:
+    """Equal to within fp32's rounding."""
+    return found.shape == expected.shape and bool(
+        (found - expected).abs().max() <= 1e-4 * expected.abs().max()
+    )

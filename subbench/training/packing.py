@@ -52,7 +52,7 @@ class Packing:
 def attend_one_by_one(
     query: Tensor, key: Tensor, value: Tensor, packing: Packing, scale: float, rate: float, reach: int | None
 ) -> Tensor:
-    """For CPUs, where plain products beat SDPA, which has no fused kernel with dropout. All are [tokens, heads, d]."""
+    """For CPUs, where SDPA has no fused kernel with dropout. Tensors are [tokens, heads, head size]."""
     outputs = []
     for q, k, v in zip(*(part.split(packing.lengths) for part in (query * scale, key, value)), strict=True):
         scores = q.transpose(0, 1) @ k.permute(1, 2, 0)

@@ -36,7 +36,7 @@ class SpanRunner:
         self._test: Sequence[Example] = ()
         self._test_windows: list[Window] = []
         with self.trainer.on_device():
-            self.trainer.network.choose_layout(_probe(tokenizer, recipe.max_length))
+            self.trainer.probe(_probe(tokenizer, recipe.max_length))
 
     def run(self, sample: Sequence[Example], test: Sequence[Example], seed: int) -> list[Answer]:
         if tuple(test) != self._test:

@@ -75,8 +75,9 @@ class Windower:
                 f"Give a --stride under {room}, or raise --max-length" if room > 0 else "Raise --max-length"
             )
             raise SubbenchError(
-                f"--stride {self.stride} is the overlap between windows, but --max-length {self.max_length} leaves "
-                f"only {max(room, 0)} tokens for the context beside the longest question. {advice}."
+                f"--stride {self.stride} is the overlap between windows, but --max-length {self.max_length} "
+                f"leaves only {max(room, 0)} tokens for the context beside the longest question. "
+                f"{advice}."
             )
         return questions
 
