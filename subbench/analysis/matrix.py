@@ -104,6 +104,8 @@ def _rows(means: Mapping[str, Mapping[int, Mapping[str, float]]], subdomains: Se
     rows: dict[str, Row | None] = {}
     for name, by_seed in means.items():
         seeds = tuple(sorted(common if common and name in subdomains else by_seed))
-        scores = {column: fmean(by_seed[seed][column] for seed in seeds) for column in by_seed[seeds[0]]} if seeds else {}
+        scores = (
+            {column: fmean(by_seed[seed][column] for seed in seeds) for column in by_seed[seeds[0]]} if seeds else {}
+        )
         rows[name] = Row(seeds, scores) if seeds else None
     return rows

@@ -18,7 +18,13 @@ def installed(**settings: Any) -> Results:
     asked = configure(Listing(), settings, "subbench list", flag)
     registry = Registry()
     found = [
-        (offer.kind, offer.name, offer.plugin, " ".join(options_of(offer.component)), _summary(offer.component))
+        (
+            offer.kind,
+            offer.name,
+            offer.plugin,
+            " ".join(options_of(offer.component)),
+            _summary(offer.component),
+        )
         for offer in registry.offers
     ]
     for name, path in builtin_suites().items():
@@ -27,7 +33,13 @@ def installed(**settings: Any) -> Results:
         Table(
             f"--{kind}",
             ["name", "plugin", "what it is"],
-            [[[name, plugin, summary + f" Options: {options}" * bool(options)] for of, name, plugin, options, summary in found if of == kind]],
+            [
+                [
+                    [name, plugin, summary + f" Options: {options}" * bool(options)]
+                    for of, name, plugin, options, summary in found
+                    if of == kind
+                ]
+            ],
             text=3,
             wraps=2,
         )

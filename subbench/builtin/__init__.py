@@ -18,7 +18,14 @@ def subbench_axes() -> list[Axis]:
 
 @hookimpl
 def subbench_models() -> list[Prefix]:
-    return [Prefix("hf", Encoder, "Any encoder, by hub id or local folder. The prefix is optional.", default=True)]
+    return [
+        Prefix(
+            "hf",
+            lambda name: Encoder(name=name),
+            "Any encoder, by hub id or local folder. The prefix is optional.",
+            default=True,
+        )
+    ]
 
 
 @hookimpl

@@ -30,19 +30,19 @@ MEDIAN_AXES = (
     _position(
         "answer_position_char",
         _before_answer(lambda _context, start: start),
-        unit="characters in",
+        unit="characters before",
         summary="Characters before the answer.",
     ),
     _position(
         "answer_position_word",
         _before_answer(tokens_before),
-        unit="tokens in",
+        unit="tokens before",
         summary="Words and punctuation marks before the answer.",
     ),
     _position(
         "answer_position_sentence",
         _before_answer(sentences_before),
-        unit="sentences in",
+        unit="sentences before",
         summary="Sentences before the answer.",
     ),
 )

@@ -1,5 +1,6 @@
 """Finds a checkpoint, in a local folder or on the Hugging Face hub, and fixes its version."""
 
+import fnmatch
 import json
 from collections.abc import MutableMapping
 from contextlib import suppress
@@ -11,7 +12,7 @@ from subbench.core.errors import SubbenchError, cause
 from subbench.core.fingerprint import digest, file_digest
 from subbench.data.hub import HUB_TIMEOUT
 
-_SMALL_FILES = ("*.json", "*.txt", "*.model", "*.codes")
+_SMALL_FILES = (".json", ".txt", ".model", ".codes")
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # The first kind that a checkpoint has is used.
 
 
@@ -24,40 +25,36 @@ class Checkpoint:
     fine_tuned: bool
 
     def download(self, weights: bool = True) -> Path:
-        """Its folder, with all that the hub has for it. If the hub is out of reach, with what was cached."""
+        """Its folder, with what the hub has for it. If the hub is out of reach, with what was cached."""
         if isinstance(self.source, Path):
             return self.source
-        from huggingface_hub import snapshot_download
-
-        failure = _hub_failure(self.source, self.version)
-
-        def fetch(*patterns: str) -> Path:
-            folder = snapshot_download(
-                str(self.source),
-                revision=self.version,
-                allow_patterns=list(patterns),
-                ignore_patterns="*/*",
-                local_files_only=failure is not None,
-            )
-            return Path(folder)
+        from huggingface_hub import hf_hub_download
 
         try:
-            folder = fetch(*_SMALL_FILES)
-            if weights and not any(any(fetch(pattern).glob(pattern)) for pattern in _WEIGHTS):
-                raise SubbenchError("it has no PyTorch weights")
+            files = _hub_files(self.source, self.version)
+            heavy = _weights(files)
+            # Weights come last, so a cache that has them has all the rest.
+            for file in [*_small(files), *(heavy if weights else ())]:
+                folder = Path(hf_hub_download(self.source, file, revision=self.version)).parent
         except Exception as error:
-            raise _unavailable(self.source, failure or error) from error
+            if cached := self._cached():
+                return cached
+            raise _unavailable(self.source, error) from error
+        if not heavy:
+            raise SubbenchError("It has no PyTorch weights on the hub. Choose a checkpoint that has.")
         return folder
 
     def folder(self) -> Path:
         """`download`, but with no call to the hub if the weights are here."""
-        if isinstance(self.source, str):
-            from huggingface_hub import try_to_load_from_cache
+        return self._cached() or self.download()
 
-            config = try_to_load_from_cache(self.source, "config.json", revision=self.version)
-            if isinstance(config, str) and _weights(Path(config).parent):
-                return Path(config).parent
-        return self.download()
+    def _cached(self) -> Path | None:
+        if isinstance(self.source, Path):
+            return self.source
+        from huggingface_hub import try_to_load_from_cache
+
+        config = try_to_load_from_cache(self.source, "config.json", revision=self.version)
+        return Path(config).parent if isinstance(config, str) and _weights(_names(Path(config).parent)) else None
 
 
 def find(name: str, revision: str | None, pins: MutableMapping[str, Any]) -> Checkpoint:
@@ -67,8 +64,8 @@ def find(name: str, revision: str | None, pins: MutableMapping[str, Any]) -> Che
         if revision:
             raise SubbenchError(f"The model '{name}' is a folder, which has no revision. Leave that option out.")
         # Not every file: a folder that `Trainer` wrote also holds gigabytes of optimizer state.
-        files = sorted([*_weights(folder), *(file for kind in _SMALL_FILES for file in folder.glob(kind))])
-        version = digest({file.name: file_digest(file) for file in files})
+        files = [*_small(_names(folder)), *_weights(_names(folder))]
+        version = digest({file: file_digest(folder / file) for file in files})
         return Checkpoint(folder.resolve(), version, _is_fine_tuned(folder / "config.json"))
     if folder.exists() or name.startswith((".", "/", "~")) or name.count("/") > 1:
         raise SubbenchError(f"The model '{name}' is no folder with a config.json. Give one that save_pretrained wrote.")
@@ -76,7 +73,11 @@ def find(name: str, revision: str | None, pins: MutableMapping[str, Any]) -> Che
     if key not in pins:
         from huggingface_hub import hf_hub_download
 
-        failure = _hub_failure(name, revision)
+        failure = None
+        try:
+            _hub_files(name, revision)
+        except Exception as error:
+            failure = error
         try:
             config = Path(hf_hub_download(name, "config.json", revision=revision, local_files_only=bool(failure)))
         except Exception as error:
@@ -85,25 +86,32 @@ def find(name: str, revision: str | None, pins: MutableMapping[str, Any]) -> Che
     return Checkpoint(name, pins[key]["commit"], pins[key]["fine_tuned"])
 
 
-def _weights(folder: Path) -> list[Path]:
-    return next((files for pattern in _WEIGHTS if (files := list(folder.glob(pattern)))), [])
+def _names(folder: Path) -> list[str]:
+    return [file.name for file in folder.iterdir() if file.is_file()]
+
+
+def _small(files: list[str]) -> list[str]:
+    return [file for file in files if file.endswith(_SMALL_FILES) and not file.startswith(".")]
+
+
+def _weights(files: list[str]) -> list[str]:
+    return next((found for pattern in _WEIGHTS if (found := fnmatch.filter(files, pattern))), [])
 
 
 def _is_fine_tuned(config: Path) -> bool:
     with suppress(ValueError, AttributeError):  # The loader names what is wrong with such a file.
-        return any("ForQuestionAnswering" in name for name in json.loads(config.read_bytes()).get("architectures") or ())
+        return any(
+            "ForQuestionAnswering" in name for name in json.loads(config.read_bytes()).get("architectures") or ()
+        )
     return False
 
 
-def _hub_failure(name: str, revision: str | None) -> Exception | None:
-    """Asks once. A download would keep trying for half a minute."""
+def _hub_files(name: str, revision: str | None) -> list[str]:
+    """Fails at once with no network, where a download would keep trying for half a minute."""
     from huggingface_hub import model_info
 
-    try:
-        model_info(name, revision=revision, timeout=HUB_TIMEOUT)
-    except Exception as error:
-        return error
-    return None
+    siblings = model_info(name, revision=revision, timeout=HUB_TIMEOUT).siblings or ()
+    return [file.rfilename for file in siblings if "/" not in file.rfilename]
 
 
 def _unavailable(name: str, error: Exception) -> SubbenchError:

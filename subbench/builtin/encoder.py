@@ -19,7 +19,7 @@ ARITHMETIC = 1
 class Encoder(RecipeOptions):
     """A hub id or a local folder."""
 
-    name: str
+    name: str = "bert-base-uncased"
     revision: str | None = option(None, "A branch, tag or commit on the hub.", shown="main, as first seen")
     found: Checkpoint | None = field(default=None, kw_only=True, repr=False)
 

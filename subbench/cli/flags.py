@@ -9,7 +9,14 @@ import typer
 from subbench.core.options import flag, options_of
 from subbench.study.settings import several
 
-_METAVARS = {"out": "DIR", "to": "DIR", "suite": "NAME|FILE", "sizes": "LIST", "format": "NAME", "precision": "NAME"}
+_METAVARS = {
+    "out": "DIR",
+    "to": "DIR",
+    "suite": "NAME|FILE",
+    "sizes": "LIST",
+    "format": "NAME",
+    "precision": "NAME",
+}
 
 
 def with_flags(settings: type) -> Callable[[Callable[[dict[str, Any]], None]], Callable[..., None]]:
@@ -41,7 +48,7 @@ def _parameter(settings: type, name: str) -> inspect.Parameter:
         kind, text = list[str] | None, f"{text} Repeatable."
     if shown not in (None, ()):
         text += f"  [default: {shown}]"
-    annotation = Annotated[kind, typer.Option(spelling, help=text, metavar=metavar, show_default=False)]  # type: ignore[valid-type]
+    annotation = Annotated[kind, typer.Option(spelling, help=text, metavar=metavar, show_default=False)]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 

@@ -34,9 +34,7 @@ def _source(code: Any) -> Any:
     if package == "subbench" or package in sys.stdlib_module_names:
         return None
     module = sys.modules.get(package)
-    files = [
-        file for folder in getattr(module, "__path__", ()) for file in sorted(Path(folder).rglob("*.py"))
-    ]
+    files = [file for folder in getattr(module, "__path__", ()) for file in sorted(Path(folder).rglob("*.py"))]
     if not files and (file := Path(getattr(module, "__file__", None) or "")).is_file():
         files = [file]
     if files:

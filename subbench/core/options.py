@@ -52,9 +52,7 @@ def option_values(component: object) -> dict[str, Any]:
 def changed_options(component: object) -> dict[str, Any]:
     """The options that differ from their defaults."""
     declared = options_of(component)
-    return {
-        name: value for name, value in option_values(component).items() if value != declared[name].default
-    }
+    return {name: value for name, value in option_values(component).items() if value != declared[name].default}
 
 
 def flag(name: str) -> str:
@@ -97,8 +95,8 @@ def _convert(value: Any, annotation: Any, declared: Option) -> Any:
     limits: dict[str, Any] = dict(declared.limits)
     config = pydantic.ConfigDict(allow_inf_nan=False)
     try:
-        return pydantic.TypeAdapter(
-            Annotated[annotation, pydantic.Field(**limits)], config=config
-        ).validate_python(value)
+        return pydantic.TypeAdapter(Annotated[annotation, pydantic.Field(**limits)], config=config).validate_python(
+            value
+        )
     except pydantic.ValidationError as error:
         raise ValueError(error.errors()[0]["msg"].replace("Input", "it").partition(", unable")[0]) from None

@@ -59,18 +59,18 @@ class Cuts:
 
     @property
     def rules(self) -> dict[str, str]:
-        above, below = ("over", "at most") if self.axis.ties == "low" else ("at least", "under")
-        rules = {}
-        for label, (low, high) in zip(self.labels, pairwise([None, *self.edges, None]), strict=True):
-            bounds = [
-                f"{word} {edge:.10g}" for word, edge in ((above, low), (below, high)) if edge is not None
-            ]
-            rules[label] = f"{' and '.join(bounds)} {self.axis.unit}".strip()
-        return rules
+        what = self.axis.unit or self.axis.name
+        over, after, before = (">", "<", "<=") if self.axis.ties == "low" else (">=", "<=", "<")
+        edges = [f"{edge:.10g}" for edge in self.edges]
+        rules = [
+            f"{what} {before} {edges[0]}",
+            *(f"{low} {after} {what} {before} {high}" for low, high in pairwise(edges)),
+            f"{what} {over} {edges[-1]}",
+        ]
+        return dict(zip(self.labels, rules, strict=True))
 
     def assign(self, examples: Sequence[Example]) -> list[str | None]:
         place = bisect_left if self.axis.ties == "low" else bisect_right
         return [
-            None if value is None else self.labels[place(self.edges, value)]
-            for value in self.axis.measures(examples)
+            None if value is None else self.labels[place(self.edges, value)] for value in self.axis.measures(examples)
         ]

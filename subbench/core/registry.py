@@ -85,18 +85,14 @@ class Registry:
         prefix, colon, rest = name.partition(":")
         exact = [offer for offer in offers if offer.name == name]
         prefixed = [offer for offer in offers if colon and offer.name == prefix + colon]
-        defaults = [
-            offer for offer in offers if isinstance(offer.component, Prefix) and offer.component.default
-        ]
+        defaults = [offer for offer in offers if isinstance(offer.component, Prefix) and offer.component.default]
         claims = exact or prefixed or defaults
         if not claims:
             advice = self.suggestion(kind, name) + " `subbench list` shows what is installed."
             raise SubbenchError(f"There is no {kind} '{name}'.{advice}")
         if len(claims) > 1:
             plugins = " and ".join(f"'{offer.plugin}'" for offer in claims)
-            raise SubbenchError(
-                f"The {kind} '{name}' is claimed by the plugins {plugins}. Uninstall all but one."
-            )
+            raise SubbenchError(f"The {kind} '{name}' is claimed by the plugins {plugins}. Uninstall all but one.")
         component = claims[0].component
         if not isinstance(component, Prefix):
             return component
@@ -111,8 +107,6 @@ def _checked(kind: str, component: Any) -> Any:
     if isinstance(component, type):
         raise SubbenchError(f"The {kind} {component.__name__} is a class. Give an instance of it.")
     if not isinstance(component, protocol):
-        missing = [
-            name for name in dir(protocol) if not name.startswith("_") and not hasattr(component, name)
-        ]
+        missing = [name for name in dir(protocol) if not name.startswith("_") and not hasattr(component, name)]
         raise SubbenchError(f"This {type(component).__name__} is no {kind}: it lacks {', '.join(missing)}.")
     return component

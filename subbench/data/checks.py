@@ -51,18 +51,10 @@ def overlap(train: Sequence[Example], test: Sequence[Example]) -> list[str]:
 def _check_types(example: Example, split: str) -> None:
     if not isinstance(example, Example):
         raise SubbenchError(f"The {split} holds a {type(example).__name__}. Give subbench.Example objects.")
-    if not all(
-        isinstance(text, str) for text in (example.id, example.context, example.question, example.title)
-    ):
-        raise SubbenchError(
-            f"Example {example.id!r} of the {split}: id, context, question and title must be text."
-        )
+    if not all(isinstance(text, str) for text in (example.id, example.context, example.question, example.title)):
+        raise SubbenchError(f"Example {example.id!r} of the {split}: id, context, question and title must be text.")
     for answer in example.answers:
-        if not (
-            isinstance(answer, Answer)
-            and isinstance(answer.text, str)
-            and isinstance(answer.start, int | None)
-        ):
+        if not (isinstance(answer, Answer) and isinstance(answer.text, str) and isinstance(answer.start, int | None)):
             raise SubbenchError(
                 f"Example {example.id!r} of the {split}: an answer must be Answer(text, whole-number start)."
             )

@@ -24,8 +24,17 @@ def plan_blocks(plan: Plan) -> Iterator[Block]:
         if axis.subdomains
     ]
     if rows:
-        yield Table(f"Plan: {models} on {splits.name}", ["axis", "subdomain", "rule", "train", "test"], rows, 2, 3, wraps=2)
-    recipe = ", ".join(f"{name.replace('_', ' ')} {_short(value)}" for name, value in option_values(plan.recipe).items())
+        yield Table(
+            f"Plan: {models} on {splits.name}",
+            ["axis", "subdomain", "rule", "train", "test"],
+            rows,
+            2,
+            3,
+            wraps=2,
+        )
+    recipe = ", ".join(
+        f"{name.replace('_', ' ')} {_short(value)}" for name, value in option_values(plan.recipe).items()
+    )
     yield (
         f"Sizes {_sizes(sorted(set(settings.sizes)))}; {counted(settings.seeds, 'seed')}; "
         f"{'with' if settings.control else 'without'} the mixed control; {counted(len(plan.test), 'test example')}. "
@@ -60,7 +69,7 @@ def command(settings: Settings, changes: Mapping[str, Any]) -> str:
     """The command line for a study like this one. A change to None restores a default."""
     words = ["subbench", "run"]
     for name, value in (changed_options(settings) | {"suite": None, **changes}).items():
-        if name == "sizes":
+        if name == "sizes" and value:
             value = ",".join(map(str, value))
         if isinstance(value, bool):
             words.append(flag(name if value else f"no_{name}"))

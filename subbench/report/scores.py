@@ -39,7 +39,16 @@ def _rows(matrix: Matrix) -> Iterator[tuple[Any, ...]]:
         place = (matrix.dataset, matrix.axis.name, matrix.model.name, trained_on, matrix.size)
         for tested_on, score in row.scores.items() if row else ():
             assert row
-            yield *place, tested_on, matrix.metric.name, score, None, None, matrix.counts[tested_on], len(row.seeds)
+            yield (
+                *place,
+                tested_on,
+                matrix.metric.name,
+                score,
+                None,
+                None,
+                matrix.counts[tested_on],
+                len(row.seeds),
+            )
 
 
 def _blocks(of_model: Sequence[Matrix]) -> Iterator[Block]:
@@ -87,9 +96,8 @@ def _meaning(matrix: Matrix, others: Sequence[Matrix]) -> str:
     said = (
         f"Trained on {counted(matrix.size, 'example')} of one subdomain, the model averages "
         f"{number(inside, metric)} {metric.name} on that subdomain and {number(outside, metric)} on {other}. "
-        f"The gap, {number(gap, metric)}, is "
-        + ("what it loses" if metric.higher_is_better else "how much lower, so better, it scores at home than")
-        + " on examples of a kind that it was not trained on."
+        f"The gap, {number(gap, metric)}, is what it loses on examples of a kind that it was not trained on."
+        + ("" if metric.higher_is_better else " Lower is better here, so a loss is a negative gap.")
     )
     f1 = next((m.in_subdomain for m in others if m.metric.name == "f1" and m.size == matrix.size), None)
     if f1 is not None and f1 < UNDERTRAINED_F1:
@@ -102,8 +110,8 @@ def _meaning(matrix: Matrix, others: Sequence[Matrix]) -> str:
 def _notes(study: StudyRecord, found: Sequence[Matrix], store: Store) -> Iterator[str]:
     for axis in study.axes:
         for counts in [matrix.counts for matrix in found if matrix.axis == axis][:1]:
-            parts = [f"{name} is {rule} ({counts[name]:,})" for name, rule in axis.subdomains.items()]
-            yield f"{axis.name}, with test examples: {'; '.join(parts)}; {ALL} is the whole test ({counts[ALL]:,})."
+            parts = [f"{counts[name]:,} {name} ({rule})" for name, rule in axis.subdomains.items()]
+            yield f"Of the {counts[ALL]:,} test examples, {axis.name} has {', '.join(parts)}."
     if any(cell.trained_on == MIXED for cell in study.cells):
         yield f"{MIXED} is a control, trained on a sample of all the subdomains. It has no part in the gap."
     for model in study.models:

@@ -111,7 +111,9 @@ def as_markdown(blocks: Sequence[Block]) -> str:
         return _MARKDOWN.sub(r"\\\g<0>", plain(text))
 
     return "\n\n".join(
-        escaped(block) if isinstance(block, str) else f"**{escaped(block.title)}**\n\n{_tabulated(block, 'pipe', escaped)}"
+        escaped(block)
+        if isinstance(block, str)
+        else f"**{escaped(block.title)}**\n\n{_tabulated(block, 'pipe', escaped)}"
         for block in blocks
     )
 

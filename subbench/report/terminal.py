@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from subbench.report.tables import Block, for_terminal, plain
 
 if TYPE_CHECKING:
-    from rich.console import Console
+    pass
 
 
 class Terminal:

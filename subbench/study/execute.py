@@ -57,7 +57,12 @@ def train(jobs: Sequence[Job], executor: Executor, store: Store, observer: Obser
                 if job := waiting.pop(outcome.key, None):
                     if isinstance(outcome, Result):
                         task = job.task
-                        about = {"model": task.model_key, "sample": task.sample, "test": task.test, "seed": task.seed}
+                        about = {
+                            "model": task.model_key,
+                            "sample": task.sample,
+                            "test": task.test,
+                            "seed": task.seed,
+                        }
                         store.add_cell(task.key, {**outcome.details, **about}, outcome.predictions, job.test.examples)
                     observer.finished(outcome)
         finally:

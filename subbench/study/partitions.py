@@ -28,8 +28,7 @@ def partition(axis: Axis, train: Pool, test: Pool, store: Store, dry_run: bool =
         for name in rules:
             if not isinstance(name, str) or name in (ALL, MIXED, ""):
                 raise SubbenchError(
-                    f"The axis '{axis.name}' has a subdomain named {name!r}. "
-                    f"Use text other than '{ALL}' and '{MIXED}'."
+                    f"The axis '{axis.name}' has a subdomain named {name!r}. Use text other than '{ALL}' and '{MIXED}'."
                 )
         labels = [_assigned(axis, fitted, rules, pool) for pool in (train, test)]
     return Partition(key or digest(rules, labels, train.hash, test.hash), rules, *labels)

@@ -21,8 +21,7 @@ def studies(given: Mapping[str, Any]) -> list[Settings]:
     asked = configure(Settings(), given, "subbench run", flag)
     bases = [Settings()] if asked.suite is None else _read(asked.suite)
     result = [
-        replace(base, exact_sizes="sizes" in given, **{name: getattr(asked, name) for name in given})
-        for base in bases
+        replace(base, exact_sizes="sizes" in given, **{name: getattr(asked, name) for name in given}) for base in bases
     ]
     for settings in result:
         if not (settings.axis and settings.model):

@@ -18,7 +18,10 @@ class Worker:
         self._tests: dict[str, tuple[Example, ...]] = {}
 
     def run(
-        self, task: Task, data: Mapping[str, Sequence[Example]], watch: Callable[[Progress], None] = lambda _: None
+        self,
+        task: Task,
+        data: Mapping[str, Sequence[Example]],
+        watch: Callable[[Progress], None] = lambda _: None,
     ) -> Result | Failure:
         """`data` maps the task's hashes to examples. It needn't hold a test set that this worker has seen."""
         try:

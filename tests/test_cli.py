@@ -1,0 +1,110 @@
+import csv
+import json
+import signal
+import socket
+import subprocess
+import sys
+
+import pytest
+
+TOYS = """
+@subbench.hookimpl
+def subbench_models():
+    return [Parrot()]
+
+@subbench.hookimpl
+def subbench_datasets():
+    return [Toy()]
+"""
+STUDY = ("run", "--axis", "answer_length", "--dataset", "toy", "--sizes", "10", "--seeds", "1")
+
+
+@pytest.fixture(autouse=True)
+def toys(install):
+    install("toys", TOYS)
+
+
+@pytest.fixture
+def no_network(tmp_path):
+    """The hub is a port of ours that refuses connections, and nothing is cached."""
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        hub = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        yield {"HF_ENDPOINT": hub, "HF_HOME": str(tmp_path / "hf"), "SUBBENCH_DATA": "", "NO_PROXY": "127.0.0.1"}
+
+
+def assert_refused(done, *phrases):
+    assert done.returncode == 1
+    assert done.stdout == ""
+    assert "Traceback" not in done.stderr
+    assert all(phrase in done.stderr.splitlines()[-1] for phrase in phrases), done.stderr
+
+
+@pytest.mark.parametrize("command", ["--help", "list"])
+def test_help_and_list_import_nothing_heavy(cli, command):
+    done = cli(command, PYTHONPROFILEIMPORTTIME="1")
+    imported = {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.splitlines()}
+    assert done.returncode == 0
+    assert "typer" in imported
+    assert not imported & {"torch", "transformers", "datasets", "pandas", "pyarrow", "numpy", "matplotlib"}
+
+
+def test_json_and_csv_have_the_same_rows_and_nothing_else(cli):
+    rows = json.loads(cli(*STUDY, "--model", "parrot", "--format", "json").stdout)
+    lines = cli(*STUDY, "--model", "parrot", "--format", "csv").stdout.splitlines()
+    assert len(rows) == 18
+    assert list(csv.DictReader(lines)) == [{k: "" if v is None else str(v) for k, v in row.items()} for row in rows]
+
+
+def test_the_plan_goes_to_stderr_and_the_matrix_to_stdout(cli):
+    done = cli(*STUDY, "--model", "parrot", "--no-control")
+    assert done.stderr.startswith("Plan")
+    assert ["10", "short", "100.0", "50.0", "80.0", "1", "50.0"] in [line.split() for line in done.stdout.splitlines()]
+    assert "\x1b" not in done.stdout + done.stderr
+
+
+def test_a_misspelt_axis(cli):
+    assert_refused(cli("run", "--axis", "answer_lenght", "--model", "parrot"), "Did you mean 'answer_length'")
+
+
+def test_a_size_that_is_too_large(cli):
+    assert_refused(cli(*STUDY, "--model", "parrot", "--sizes", "50"), "--sizes 40")
+
+
+def test_a_model_folder_that_does_not_exist(cli):
+    assert_refused(cli(*STUDY, "--model", "./nowhere"), "'./nowhere' is no folder")
+
+
+def test_no_network_for_the_model(cli, no_network):
+    assert_refused(cli(*STUDY, "--model", "bert-base-uncased", **no_network), "'bert-base-uncased'", "network")
+
+
+def test_no_network_for_the_dataset(cli, no_network):
+    done = cli("run", "--axis", "answer_length", "--model", "parrot", **no_network)
+    assert_refused(done, "rajpurkar/squad", "network", "SUBBENCH_DATA")
+
+
+def test_a_failed_cell_gives_the_other_rows_and_a_failing_exit(cli):
+    done = cli(*STUDY, "--model", "parrot:on_long=raise", "--no-control", "--format", "json")
+    assert done.returncode == 1
+    assert {row["trained_on"] for row in json.loads(done.stdout)} == {"short"}
+
+
+@pytest.mark.parametrize("workers", ["1", "2"])
+def test_ctrl_c_keeps_finished_cells_and_prints_them(cli, tmp_path, workers):
+    arguments = [*STUDY, "--model", "parrot:on_long=hang", "--no-control", "--workers", workers]
+    with subprocess.Popen(
+        [sys.executable, "-m", "subbench", *arguments, "--format", "json"],
+        cwd=tmp_path,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job inherits "ignore".
+    ) as process:
+        next(line for line in process.stderr if line.startswith("[1/2]"))
+        process.send_signal(signal.SIGINT)
+        out, said = process.communicate(timeout=20)
+    assert process.returncode == 130
+    assert {row["trained_on"] for row in json.loads(out)} == {"short"}
+    assert "Traceback" not in said
+    assert "1 in the store, 1 to train" in cli(*arguments, "--dry-run").stdout

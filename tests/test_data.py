@@ -1,0 +1,44 @@
+import pytest
+
+from subbench import Answer, Example, SubbenchError
+from subbench.builtin.demo import Demo
+from subbench.data.checks import checked, overlap
+from subbench.data.squad import read_squad
+
+
+@pytest.mark.parametrize(
+    ("context", "answer", "start", "notice"),
+    [
+        ("Bob met Bob", Answer("Bob", 7), 8, "nearest"),
+        ("🎉🎉 Ada won", Answer("Ada", 5), 3, "nearest"),
+        ("Bob met Bob", Answer("Bob"), 0, "more than once"),
+        ("Bob met Bob", Answer("Ada", 0), None, "not in the context"),
+    ],
+)
+def test_offsets_are_repaired_and_reported(context, answer, start, notice):
+    (example,), (said,) = checked([Example("q1", context, "?", (answer,))], "test split")
+    assert example.answer.start == start
+    assert notice in said
+    assert "q1" in said
+
+
+def test_a_context_is_never_normalised():
+    examples = [Example("1", "One.\r\n\r\nAda won ", "?", (Answer("Ada", 8),))]
+    assert checked(examples, "test split") == (examples, [])
+
+
+def test_questions_in_both_splits_are_counted():
+    train = Demo().load("train")
+    assert overlap(train, Demo().load("test")) == []
+    assert overlap(train, train[:3])[0].startswith("3 of the test questions")
+
+
+def test_the_demos_offsets_need_no_repair():
+    assert checked(Demo().load("train"), "training split")[1] == []
+
+
+@pytest.mark.parametrize("content", [b"", b"{", b"[1]", b'{"data": [{}]}', b"\xff\xfe\x00"])
+def test_a_bad_file_is_named(tmp_path, content):
+    (path := tmp_path / "bad.json").write_bytes(content)
+    with pytest.raises(SubbenchError, match=r"bad\.json"):
+        read_squad(path)

@@ -1,0 +1,84 @@
+"""Studies with a real pretrained model, which the first run downloads."""
+
+import json
+import shutil
+
+import pytest
+from fakes import scores
+
+import subbench
+from subbench import Recipe, Setup, SubbenchError
+from subbench.builtin import checkpoints
+from subbench.builtin.encoder import Encoder
+from subbench.study.store import Store
+
+TINY = "google/bert_uncased_L-2_H-128_A-2"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(checkpoints.find(TINY, None, {}).download(), tmp_path / "model")
+
+
+def test_the_demo_learns_finds_a_gap_and_reruns_offline(cli):
+    done = cli("run", "--suite", "demo", "--no-control", "--format", "json")
+    rows = json.loads(done.stdout)
+    f1 = {(row["trained_on"], row["tested_on"]): row["score"] for row in rows if row["metric"] == "f1"}
+    assert min(f1["short", "short"], f1["long", "long"]) > 50
+    assert f1["long", "long"] > f1["short", "long"] + 10
+    assert "generated" in done.stderr
+
+    again = cli("run", "--suite", "demo", "--no-control", "--format", "json", PYTHONPROFILEIMPORTTIME="1")
+    assert json.loads(again.stdout) == rows
+    assert not {"torch", "huggingface_hub"} & {line.split("|")[-1].strip() for line in again.stderr.splitlines()}
+
+
+def test_a_models_options_override_the_flags_and_the_commit_is_pinned(study, tmp_path):
+    study(model=f"{TINY}:epochs=1", epochs=3, batch_size=4, control=False)
+    (record,) = Store(tmp_path / "store").studies()
+    options = record.models[0].options
+    assert (options["epochs"], options["batch_size"], options["learning_rate"]) == (1, 4, 3e-5)
+    assert len(options["revision"]) == 40
+
+
+def test_a_folders_fingerprint_follows_its_contents(folder, tmp_path):
+    def fingerprint(path):
+        return Encoder(name=str(path)).prepare(Setup(Recipe(), {})).fingerprint()
+
+    before = fingerprint(folder)
+    assert fingerprint(shutil.copytree(folder, tmp_path / "copy")) == before
+    with (folder / "vocab.txt").open("a") as vocabulary:
+        vocabulary.write("subdomain\n")
+    assert fingerprint(folder) != before
+
+
+def test_a_fine_tuned_checkpoint_is_marked(study, folder):
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | {"architectures": ["BertForQuestionAnswering"]}))
+    assert "already fine-tuned" in " ".join(str(study(model=str(folder), dry_run=True)).split())
+
+
+@pytest.mark.parametrize(("settings", "advice"), [({"stride": 384}, "--stride"), ({"max_length": 600}, "512")])
+def test_a_recipe_that_cannot_work_is_refused_before_training(study, tmp_path, settings, advice):
+    with pytest.raises(SubbenchError, match=advice):
+        study(model=TINY, **settings)
+    assert not (tmp_path / "store").exists()
+
+
+def test_an_unknown_model_is_named(study):
+    with pytest.raises(SubbenchError, match=r"no model 'bert-base-uncasde'.*spelling"):
+        study(model="bert-base-uncasde")
+
+
+@pytest.mark.slow
+def test_minilm_has_an_answer_length_gap_on_squad(data, tmp_path):
+    results = subbench.run(
+        axis="answer_length",
+        model="sentence-transformers/all-MiniLM-L6-v2",
+        metric=["f1", "predicted_length"],
+        sizes=2000, seeds=1, eval_size=2000, batch_size=16, learning_rate=1e-4, control=False,
+        out=tmp_path / "store",
+    )
+    f1, words = scores(results), scores(results, "predicted_length")
+    assert (f1["short", "short"] + f1["long", "long"] - f1["short", "long"] - f1["long", "short"]) / 2 >= 10
+    assert words["long", "all"] > words["short", "all"]

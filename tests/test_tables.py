@@ -1,0 +1,29 @@
+import csv
+
+from subbench.report.tables import Table, as_csv, as_html, as_latex, as_markdown, for_terminal
+
+
+def table(text):
+    return [Table("title", ["name", "score"], [[[text, "1.0"]]])]
+
+
+def test_a_terminal_obeys_nothing_in_a_name():
+    shown = for_terminal(table("[red]a:smile:\x1b[2J"), 80, styled=False)
+    assert r"[red]a:smile:\x1b[2J" in shown
+
+
+def test_markup_stays_text():
+    assert "&lt;script&gt;" in as_html(table("<script>"))
+    assert r"a\|b \<i\> \_c\_ d_e" in as_markdown(table("a|b <i> _c_ d_e"))
+    assert r"{[}\%\_\&\$\textbackslash{}" in as_latex(table("[%_&$\\"))
+
+
+def test_csv_holds_no_formula_and_keeps_negative_numbers():
+    assert list(csv.reader(as_csv(["a", "b"], [{"a": "=1+1", "b": -2.5}]).splitlines()))[1] == ["'=1+1", "-2.5"]
+
+
+def test_a_wide_table_fits_the_terminal_and_loses_no_number():
+    numbers = [f"{number}.5" for number in range(100, 130)]
+    shown = for_terminal([Table("t", ["name", *["column"] * 30], [[["row", *numbers]]])], 80, styled=False)
+    assert max(map(len, shown.splitlines())) <= 80
+    assert [word for word in shown.split() if word.endswith(".5")] == numbers
