@@ -76,7 +76,12 @@ def test_minilm_has_an_answer_length_gap_on_squad(data, tmp_path):
         axis="answer_length",
         model="sentence-transformers/all-MiniLM-L6-v2",
         metric=["f1", "predicted_length"],
-        sizes=2000, seeds=1, eval_size=2000, batch_size=16, learning_rate=1e-4, control=False,
+        sizes=2000,
+        seeds=1,
+        eval_size=2000,
+        batch_size=16,
+        learning_rate=1e-4,
+        control=False,
         out=tmp_path / "store",
     )
     f1, words = scores(results), scores(results, "predicted_length")

@@ -59,5 +59,5 @@ def test_studies_inherit_from_their_suite_and_flags_override_both(tmp_path, star
 
 
 def test_an_unknown_option_of_an_axis_is_named(study):
-    with pytest.raises(SubbenchError, match="has no option 'tie'. Did you mean 'ties'"):
+    with pytest.raises(SubbenchError, match=r"has no option 'tie'\. Did you mean 'ties'"):
         study(axis="answer_length:tie=high", model=Parrot(), dataset=Toy())

@@ -73,7 +73,7 @@ def configure(component: T, values: Mapping[str, Any], owner: str, spell: Callab
     wanted = changed_options(component) | values
     if not wanted:
         return component
-    types = get_type_hints(type(component))
+    types = get_type_hints(type(component), include_extras=True)
     for key, value in wanted.items():
         try:
             wanted[key] = _convert(value, types[key], declared[key])

@@ -112,6 +112,8 @@ class StudyProgress:
         cells = len(plan.axes[0].kept)
         if not rates or cells * (size * rates["training"] + tests * rates["predicting"]) > _QUICK_SECONDS:
             changes |= _SMALL_MODEL
+            if first.task.model.name == _SMALL_MODEL["model"]:
+                changes |= {"sizes": (min(size, 1000),), "eval_size": min(tests, 500)}
         self._terminal.notice(
             f"This study will take about {duration(left)} here. Ctrl-C keeps the finished cells, and the same "
             "command goes on from them."
