@@ -72,6 +72,13 @@ class Network(nn.Module):
 
     def forward(self, windows: Sequence[Window]) -> Batch:
         packing = Packing([len(window) for window in windows], self.model.device)
+        if self.layout == "single" and len(windows) > 1:
+            alone = [self([window]) for window in windows]
+            hidden, logits = (
+                torch.cat([one.hidden for one in alone]),
+                torch.cat([one.logits for one in alone]),
+            )
+            return Batch(windows, packing, hidden, logits)
         ids, types = (
             torch.from_numpy(np.concatenate(column)).to(packing.device, torch.long)
             for column in ([window.ids for window in windows], [window.types for window in windows])
@@ -88,13 +95,12 @@ class Network(nn.Module):
         self.eval()
         self._use("single")
         try:
-            alone = [self([window]) for window in windows]
+            stock = self(windows)
         except Exception as error:
             raise SubbenchError(
                 f"It fails on windows of up to {max(map(len, windows))} tokens ({cause(error)}). "
                 "Lower --max-length, or check that its tokenizer is its own."
             ) from error
-        hidden, logits = torch.cat([one.hidden for one in alone]), torch.cat([one.logits for one in alone])
         candidates: list[tuple[Layout, int]] = [("packed", 0), ("packed", self._pad_id + 1), ("padded", 0)]
         for layout, first_position in candidates:
             try:
@@ -102,7 +108,8 @@ class Network(nn.Module):
                 batch = self(windows)
             except Exception:  # A model that can't take this layout may fail in any way.
                 continue
-            if _same(batch.hidden, hidden) and _same(batch.logits, logits):  # A head can mix tokens too.
+            # The logits count too, since a head can mix tokens.
+            if _same(batch.hidden, stock.hidden) and _same(batch.logits, stock.logits):
                 return
         self._use("single")
 

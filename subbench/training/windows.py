@@ -48,6 +48,11 @@ class Windower:
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
         self._tokenizer.encode_special_tokens = True  # "[SEP]" in a context is text.
+        # A unigram model finds "<pad>" in its own vocabulary anyway, and RoBERTa gives that id no position.
+        marks = tokenizer.pad_token_id, tokenizer.sep_token_id, tokenizer.cls_token_id
+        self._stand_ins = (
+            {} if tokenizer.unk_token_id is None else dict.fromkeys(marks, tokenizer.unk_token_id)
+        )
 
         pair = self._tokenizer.encode("a", "a")
         question, context = ([i for i, of in enumerate(pair.sequence_ids) if of == side] for side in (0, 1))
@@ -63,7 +68,7 @@ class Windower:
         """The tokens of each question, uncapped. Refuses a stride that leaves windows no way forward."""
         texts = [example.question.strip() for example in examples]
         questions = [
-            encoding.ids
+            self._as_text(encoding.ids)
             for start in range(0, len(texts), _CHUNK)
             for encoding in self._tokenizer.encode_batch_fast(
                 texts[start : start + _CHUNK], add_special_tokens=False
@@ -119,7 +124,11 @@ class Windower:
             for text, tokens in zip(
                 texts, self._tokenizer.encode_batch(texts, add_special_tokens=False), strict=True
             ):
-                self._contexts[text] = np.array(tokens.ids, np.int32), _trimmed(text, tokens.offsets)
+                ids = np.array(self._as_text(tokens.ids), np.int32)
+                self._contexts[text] = ids, _trimmed(text, tokens.offsets)
+
+    def _as_text(self, ids: list[int]) -> list[int]:
+        return list(map(self._stand_ins.get, ids, ids))
 
 
 def _joined(special: Sequence[list[int]], question: list[int], context: NDArray[Any]) -> Ints:
