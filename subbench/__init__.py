@@ -5,8 +5,12 @@ This is the public API. It imports nothing heavy; the trainer is in `subbench.tr
 
 __version__ = "0.1.0"
 
+from subbench.api.describe import describe
+from subbench.api.export import export
 from subbench.api.listing import installed
+from subbench.api.report import report
 from subbench.api.run import Interrupted, StudyFailed, run
+from subbench.api.run import evaluate as eval
 from subbench.core import monitor
 from subbench.core.contracts import (
     Axis,
@@ -29,7 +33,7 @@ from subbench.core.quantile import QuantileAxis
 from subbench.core.recipe import Recipe, RecipeOptions
 from subbench.core.specs import Prefix
 from subbench.hookspecs import hookimpl
-from subbench.report.results import Results
+from subbench.reporting.results import Results
 from subbench.study.worker import Worker
 
 __all__ = [
@@ -56,9 +60,13 @@ __all__ = [
     "SubbenchError",
     "Task",
     "Worker",
+    "describe",
+    "eval",
+    "export",
     "hookimpl",
     "installed",
     "monitor",
     "option",
+    "report",
     "run",
 ]

@@ -1,6 +1,6 @@
 import csv
 
-from subbench.report.tables import Table, as_csv, as_html, as_latex, as_markdown, for_terminal
+from subbench.reporting.tables import Table, as_csv, as_html, as_latex, as_markdown, for_terminal
 
 
 def table(text):

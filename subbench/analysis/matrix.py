@@ -8,6 +8,7 @@ from statistics import fmean
 
 from subbench.core.contracts import ALL
 from subbench.study.records import AxisRecord, MetricRecord, ModelRecord, StudyRecord
+from subbench.study.shelf import Shelf
 from subbench.study.store import Store
 
 
@@ -71,7 +72,7 @@ class Matrix:
         return [row.scores[tested] for name, row in rows.items() for tested in names if (name == tested) == diagonal]
 
 
-def matrices(study: StudyRecord, store: Store) -> Iterator[Matrix]:
+def matrices(study: StudyRecord, store: Store | Shelf) -> Iterator[Matrix]:
     """All of a study's, from the cells that the store has so far."""
     import numpy as np
 
@@ -100,7 +101,7 @@ def matrices(study: StudyRecord, store: Store) -> Iterator[Matrix]:
 
 def _rows(means: Mapping[str, Mapping[int, Mapping[str, float]]], subdomains: Sequence[str]) -> dict[str, Row | None]:
     """Subdomains are compared over the seeds that all of them have finished, if there are any."""
-    common = set.intersection(*(set(means.get(name, ())) for name in subdomains))
+    common = set.intersection(*(set(means.get(name, ())) for name in subdomains or [""]))
     rows: dict[str, Row | None] = {}
     for name, by_seed in means.items():
         seeds = tuple(sorted(common if common and name in subdomains else by_seed))

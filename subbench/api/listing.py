@@ -3,19 +3,19 @@
 import inspect
 from typing import Any
 
-from subbench.core.options import configure, flag, options_of
+from subbench.core.options import options_of
 from subbench.core.registry import KINDS, Registry
-from subbench.report.results import Results
-from subbench.report.tables import Table
-from subbench.study.settings import Listing
+from subbench.reporting.results import Results
+from subbench.reporting.tables import Table
+from subbench.study.settings import settings_for
 from subbench.study.suites import builtin_suites
 
 _COLUMNS = ("kind", "name", "plugin", "options", "summary")
 
 
 def installed(**settings: Any) -> Results:
-    """What is installed, and from which plugin. `notes` name the plugins that failed to load."""
-    asked = configure(Listing(), settings, "subbench list", flag)
+    """Show what is installed, and from which plugin. `notes` name the plugins that failed to load."""
+    asked = settings_for("list", settings)
     registry = Registry()
     found = [
         (

@@ -1,25 +1,25 @@
-"""`subbench run`."""
+"""`subbench run` and `subbench eval`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from subbench.api.start import started
 from subbench.core.contracts import Executor, Failure
-from subbench.core.errors import SubbenchError
+from subbench.core.errors import SubbenchError, Unavailable
 from subbench.core.options import configure, options_of
 from subbench.core.registry import Registry
-from subbench.report.plans import cost, plan_blocks
-from subbench.report.progress import StudyProgress
-from subbench.report.results import Results
-from subbench.report.scores import COLUMNS, study_results
-from subbench.report.terminal import Terminal
-from subbench.report.words import counted
+from subbench.reporting.plans import cost, plan_blocks
+from subbench.reporting.progress import StudyProgress
+from subbench.reporting.results import Results
+from subbench.reporting.scores import COLUMNS, study_results
+from subbench.reporting.terminal import Terminal
+from subbench.reporting.words import counted
 from subbench.study import execute
 from subbench.study.pace import stored_pace
 from subbench.study.plan import Plan, Planner
 from subbench.study.settings import Settings
 from subbench.study.store import Store
-from subbench.study.suites import studies
 
 
 class Interrupted(KeyboardInterrupt):
@@ -44,24 +44,43 @@ def run(**settings: Any) -> Results:
     The arguments are the flags of `subbench run`, with `_` for `-`. Where a flag takes a spec, an object will
     do too, and where it can be repeated, a list. Cells that the store has are not trained again.
     """
-    asked = studies(settings)
-    common = asked[0]
-    terminal, registry, store = Terminal(common.quiet), Registry(), Store(common.out)
-    for problem in registry.problems:
-        terminal.notice(problem)
-    executor = _executor(registry, common)
-    planner = Planner(registry, store)
-    plans = [planner.plan(study) for study in asked]
-    for notice in dict.fromkeys(notice for plan in plans for notice in plan.notices):
-        terminal.notice(notice)
-    return carry_out(plans, executor, store, terminal)
+    return _study("run", settings)
 
 
-def carry_out(plans: Sequence[Plan], executor: Executor, store: Store, terminal: Terminal) -> Results:
+def evaluate(**settings: Any) -> Results:
+    """Score a fine-tuned model or a predictions file on each subdomain.
+
+    The arguments are the flags of `subbench eval`. `predictions` may also be a dict from ids to answers.
+    """
+    return _study("eval", settings)
+
+
+def _study(verb: str, settings: Mapping[str, Any]) -> Results:
+    with started(verb, settings) as (asked, registry, terminal):
+        executor, store = _executor(registry, asked[0]), Store(asked[0].out)
+        planner = Planner(registry, store)
+        plans, left_out = [], []
+        for study in asked:
+            try:
+                plans.append(planner.plan(study))
+            except Unavailable as error:
+                if not study.dry_run or (study is asked[-1] and not plans):
+                    raise
+                left_out.append(f"Not planned: {study.described()['dataset'] or 'a study'}. {error}")
+        for notice in dict.fromkeys(notice for plan in plans for notice in plan.notices):
+            terminal.notice(notice)
+        return _carry_out(plans, list(dict.fromkeys(left_out)), executor, store, terminal)
+
+
+def _carry_out(
+    plans: Sequence[Plan], left_out: Sequence[str], executor: Executor, store: Store, terminal: Terminal
+) -> Results:
     common = plans[0].settings
     jobs = execute.missing(plans, store)
     overview = [block for plan in plans for block in plan_blocks(plan)]
-    overview.append(cost(plans, jobs, stored_pace(plans, store).left(jobs) if jobs else None))
+    overview += [*left_out, *cost(plans, jobs, stored_pace(plans, store).left(jobs) if jobs else None)]
+    # Files of predictions are scored in a moment, and need neither a plan nor progress.
+    terminal.quiet |= not common.model
     if not common.dry_run:
         terminal.show(overview)
     execute.check_models(jobs, common.dry_run)
@@ -71,7 +90,8 @@ def carry_out(plans: Sequence[Plan], executor: Executor, store: Store, terminal:
     def results() -> Results:
         for plan in plans:
             execute.score(plan, store)
-        return study_results([plan.record for plan in plans], store, common.format)
+        kept = [f"The trained models are in {store.folder / 'models'}."] * any(p.settings.keep_models for p in plans)
+        return study_results([plan.record for plan in plans], store, common.format, kept)
 
     for plan in plans:
         execute.record(plan, store)

@@ -1,11 +1,14 @@
 """The built-in plugin. It has no privileges: everything here comes through the public hooks."""
 
 from subbench.builtin.axes import MEDIAN_AXES
-from subbench.builtin.datasets import Squad
+from subbench.builtin.datasets import DATASETS, file_or_hub
 from subbench.builtin.demo import Demo
 from subbench.builtin.encoder import Encoder
 from subbench.builtin.local import Local
 from subbench.builtin.metrics import METRICS
+from subbench.builtin.question_type import QuestionType
+from subbench.builtin.question_word import QuestionWord
+from subbench.builtin.random_axis import RandomAxis
 from subbench.core.contracts import Axis, Dataset, Executor, Metric
 from subbench.core.specs import Prefix
 from subbench.hookspecs import hookimpl
@@ -13,7 +16,7 @@ from subbench.hookspecs import hookimpl
 
 @hookimpl
 def subbench_axes() -> list[Axis]:
-    return [*MEDIAN_AXES]
+    return [QuestionType(), *MEDIAN_AXES, QuestionWord(), RandomAxis()]
 
 
 @hookimpl
@@ -34,8 +37,9 @@ def subbench_metrics() -> list[Metric]:
 
 
 @hookimpl
-def subbench_datasets() -> list[Dataset]:
-    return [Squad(), Demo()]
+def subbench_datasets() -> list[Dataset | Prefix]:
+    summary = "A SQuAD or MRQA file, or a hub id with SQuAD's layout. The prefix is optional."
+    return [*DATASETS, Demo(), Prefix("data", file_or_hub, summary, default=True)]
 
 
 @hookimpl

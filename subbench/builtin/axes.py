@@ -9,13 +9,15 @@ from subbench.core.text import count_words, sentences_before, tokens_before
 
 
 def _answer_length(example: Example) -> int | None:
-    return count_words(example.answer.text) if example.answer else None
+    return count_words(example.answer.text, example.language) if example.answer else None
 
 
-def _before_answer(count: Callable[[str, int], int]) -> Callable[[Example], int | None]:
+def _before_answer(count: Callable[[str, int, str], int]) -> Callable[[Example], int | None]:
     def measure(example: Example) -> int | None:
         answer = example.answer
-        return None if answer is None or answer.start is None else count(example.context, answer.start)
+        return (
+            None if answer is None or answer.start is None else count(example.context, answer.start, example.language)
+        )
 
     return measure
 
@@ -24,12 +26,12 @@ _length = partial(QuantileAxis, labels=("short", "long"), unit="words")
 _position = partial(QuantileAxis, labels=("front", "back"))
 
 MEDIAN_AXES = (
-    _length("context_length", lambda example: count_words(example.context), summary="Words in the context."),
-    _length("question_length", lambda example: count_words(example.question), summary="Words in the question."),
+    _length("context_length", lambda e: count_words(e.context, e.language), summary="Words in the context."),
+    _length("question_length", lambda e: count_words(e.question, e.language), summary="Words in the question."),
     _length("answer_length", _answer_length, summary="Words in the answer."),
     _position(
         "answer_position_char",
-        _before_answer(lambda _context, start: start),
+        _before_answer(lambda _context, start, _language: start),
         unit="characters before",
         summary="Characters before the answer.",
     ),

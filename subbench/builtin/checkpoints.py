@@ -10,7 +10,7 @@ from typing import Any
 
 from subbench.core.errors import SubbenchError, cause
 from subbench.core.fingerprint import digest, file_digest
-from subbench.data.hub import HUB_TIMEOUT
+from subbench.data.download import TIMEOUT
 
 _SMALL_FILES = (".json", ".txt", ".model", ".codes")
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # The first kind that a checkpoint has is used.
@@ -110,7 +110,7 @@ def _hub_files(name: str, revision: str | None) -> list[str]:
     """Fails at once with no network, where a download would keep trying for half a minute."""
     from huggingface_hub import model_info
 
-    siblings = model_info(name, revision=revision, timeout=HUB_TIMEOUT).siblings or ()
+    siblings = model_info(name, revision=revision, timeout=TIMEOUT).siblings or ()
     return [file.rfilename for file in siblings if "/" not in file.rfilename]
 
 

@@ -9,17 +9,17 @@ from subbench.core.text import count_words, normalized_words
 
 
 def exact_match(prediction: Answer, example: Example) -> float:
-    return 100.0 * (normalized_words(prediction.text) in _golds(example))
+    return 100.0 * (normalized_words(prediction.text, example.language) in _golds(example))
 
 
 def f1(prediction: Answer, example: Example) -> float:
-    predicted = normalized_words(prediction.text)
+    predicted = normalized_words(prediction.text, example.language)
     return 100.0 * max(_overlap(predicted, gold) for gold in _golds(example))
 
 
 def _golds(example: Example) -> list[list[str]]:
     """A gold answer of no words, such as ".", would reward silence. It counts only if there is no other."""
-    return [words for answer in example.answers if (words := normalized_words(answer.text))] or [[]]
+    return [words for gold in example.golds if (words := normalized_words(gold, example.language))] or [[]]
 
 
 def _overlap(predicted: list[str], gold: list[str]) -> float:
@@ -33,7 +33,7 @@ METRICS = (
     FunctionMetric("exact_match", exact_match, summary="100 if it is a gold answer, else 0.", version=1),
     FunctionMetric(
         "predicted_length",
-        lambda prediction, _example: count_words(prediction.text),
+        lambda prediction, example: count_words(prediction.text, example.language),
         range=(0, inf),
         higher_is_better=None,
         summary="Words in the prediction. Never ranked.",

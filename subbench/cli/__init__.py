@@ -7,13 +7,12 @@ from typing import Annotated
 import typer
 
 from subbench import __version__
-from subbench.cli import listing, run
+from subbench.cli.commands import add_commands
 from subbench.core.errors import SubbenchError
-from subbench.report.terminal import Terminal
+from subbench.reporting.terminal import Terminal
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command("run")(run.command)
-app.command("list")(listing.command)
+add_commands(app)
 
 
 def _print_version(asked: bool) -> None:

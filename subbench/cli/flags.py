@@ -1,56 +1,51 @@
 """Makes a command's flags from its settings."""
 
 import inspect
-from collections.abc import Callable
-from typing import Annotated, Any
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, get_args
 
 import typer
 
 from subbench.core.options import flag, options_of
-from subbench.study.settings import several
+from subbench.study.settings import VERBS, Settings, several
 
 _METAVARS = {
-    "out": "DIR",
-    "to": "DIR",
+    **dict.fromkeys(("out", "to"), "DIR"),
+    **dict.fromkeys(("format", "precision"), "NAME"),
     "suite": "NAME|FILE",
     "sizes": "LIST",
-    "format": "NAME",
-    "precision": "NAME",
+    "predictions": "FILE",
 }
+_TYPES = {name: kind for owner in reversed(Settings.__mro__) for name, kind in inspect.get_annotations(owner).items()}
 
 
-def with_flags(settings: type) -> Callable[[Callable[[dict[str, Any]], None]], Callable[..., None]]:
-    """The function gets the flags that were given, as text: the settings convert and check them."""
+def with_flags(
+    verb: str, function: Callable[[dict[str, Any]], None], arguments: Mapping[str, Any]
+) -> Callable[..., None]:
+    """`function` gets the flags that were given, as text: the settings convert and check them."""
 
-    def decorate(function: Callable[[dict[str, Any]], None]) -> Callable[..., None]:
-        def command(**flags: Any) -> None:
-            function({name: value for name, value in flags.items() if value not in (None, [])})
+    def command(**flags: Any) -> None:
+        function({name: value for name, value in flags.items() if value not in (None, [])})
 
-        own_first = sorted(options_of(settings), key=lambda name: name not in settings.__annotations__)
-        parameters = [_parameter(settings, name) for name in own_first]
-        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        command.__doc__ = settings.__doc__
-        return command
-
-    return decorate
+    command.__annotations__ = {**arguments, **{name: _annotation(name) for name in VERBS[verb]}}
+    parameters = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, annotation in command.__annotations__.items()
+    ]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return command
 
 
-def _parameter(settings: type, name: str) -> inspect.Parameter:
-    declared = options_of(settings)[name]
+def _annotation(name: str) -> Any:
+    declared = options_of(Settings)[name]
     kind: Any = str | None
     spelling, text, shown = flag(name), declared.help, declared.shown
-    metavar: str | None = _METAVARS.get(name, "N" if _is_number(settings, name) else "SPEC")
-    if isinstance(declared.default, bool):
-        kind, metavar, shown = bool | None, None, "on" if declared.default else None
-        spelling += "/" + flag(f"no_{name}") if declared.default else ""
+    metavar: str | None = _METAVARS.get(name, "N" if declared.limits else "SPEC")
+    if bool in (_TYPES[name], *get_args(_TYPES[name])):
+        kind, metavar, shown = bool | None, None, {True: "on", False: None}.get(shown, shown)
+        spelling += "" if declared.default is False else "/" + flag(f"no_{name}")
     elif declared.parse is several:
         kind, text = list[str] | None, f"{text} Repeatable."
     if shown not in (None, ()):
         text += f"  [default: {shown}]"
-    annotation = Annotated[kind, typer.Option(spelling, help=text, metavar=metavar, show_default=False)]
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-
-
-def _is_number(settings: type, name: str) -> bool:
-    return bool(options_of(settings)[name].limits)
+    return Annotated[kind, typer.Option(spelling, help=text, metavar=metavar, show_default=False)]

@@ -7,9 +7,9 @@ from collections.abc import Callable
 import typer
 
 from subbench.api.run import Interrupted, StudyFailed
-from subbench.report.results import Results
-from subbench.report.tables import for_terminal
-from subbench.report.terminal import Terminal
+from subbench.reporting.results import Results
+from subbench.reporting.tables import for_terminal
+from subbench.reporting.terminal import Terminal
 
 _PIPED_WIDTH = 80
 
@@ -24,10 +24,10 @@ def show(results: Results) -> None:
         print(text)
 
 
-def show_study(study: Callable[[], Results]) -> None:
-    """Show its results, even if it stops short."""
+def show_outcome(verb: Callable[[], Results]) -> None:
+    """Show its results, even if a study stops short."""
     try:
-        show(study())
+        show(verb())
     except Interrupted as stop:
         show(stop.results)
         Terminal().notice(str(stop))

@@ -27,12 +27,17 @@ class Named(Protocol):
 
 @runtime_checkable
 class Dataset(Named, Protocol):
-    """A source of examples. An optional `note` attribute is printed with every result."""
+    """A source of examples. An optional `note` attribute is printed with every result.
+
+    One that lacks a split lists those that it has as `splits`. If it has no "test", one is held out.
+    """
 
     def load(self, split: Split) -> Iterable[Example]: ...
 
 
 class FittedAxis(Protocol):
+    """Its optional `notes`, read after `assign`, are printed with every result."""
+
     @property
     def rules(self) -> Mapping[str, str]:
         """Each subdomain's name and its rule in words, in the order of the matrix."""
@@ -47,6 +52,8 @@ class Axis(Named, Protocol):
 
     An axis that is slow to fit adds `fingerprint() -> str`. Its partition is then read from the store
     until the fingerprint changes, and a dry run reports it as pending instead of fitting it.
+    It may add `subdomains`, their names, for that plan to count, and `ready(examples) -> bool`, which is
+    true when it has nothing slow left to do.
     """
 
     def fit(self, examples: Sequence[Example]) -> FittedAxis:
@@ -71,8 +78,13 @@ class Metric(Named, Protocol):
 
 
 class Runner(Protocol):
+    """For `--keep-models`, add `save(folder)`, which writes the model of the last `run`."""
+
     def run(self, sample: Sequence[Example], test: Sequence[Example], seed: int) -> Sequence[Answer | str]:
-        """Train afresh on `sample`, and answer each of `test`, which holds no gold answers, in order."""
+        """Train afresh on `sample`, and answer each of `test`, which holds no gold answers, in order.
+
+        `subbench eval` gives an empty sample. An empty answer says that a question is unanswerable.
+        """
 
 
 @dataclass(frozen=True)
@@ -110,6 +122,8 @@ class Task:
     sample: str
     test: str
     seed: int
+    keep: bool = False
+    """Whether the result is to hold the trained model's files."""
 
 
 @dataclass(frozen=True)
@@ -119,6 +133,7 @@ class Result:
     key: str
     predictions: Sequence[Answer]
     details: Mapping[str, Any]
+    files: Mapping[str, bytes] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,10 @@ class SubbenchError(Exception):
     """Names the thing, the cause and the next step. The command line prints it without a traceback."""
 
 
+class Unavailable(SubbenchError):
+    """Data that can't be had here. A suite's dry run says so, and plans the rest."""
+
+
 def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A sentence, with a leading space, that offers the nearest known word; empty if none is near."""
     close = get_close_matches(word.lower(), list(known), n=1, cutoff=cutoff)

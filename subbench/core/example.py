@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from subbench.core.text import assumed_language
+
 
 @dataclass(frozen=True, slots=True)
 class Answer:
@@ -11,6 +13,13 @@ class Answer:
 
     text: str
     start: int | None = None
+
+
+class Missing(Answer):
+    """No prediction at all. Unlike an empty one, it is wrong even for an unanswerable question."""
+
+
+MISSING = Missing("")
 
 
 class Fields(Mapping[str, Any]):
@@ -39,7 +48,9 @@ _NO_FIELDS = Fields({})
 class Example:
     """A question about a context. With no `answers` it is unanswerable.
 
-    `title` names its document. `language`, a code such as "de", decides how its words are counted and compared.
+    `title` names its document. `language`, a code such as "de", decides how words are counted and compared;
+    left out, it is English unless the context is in a script without spaces. `accepted` are the texts to score
+    against, where those are not the `answers`.
     """
 
     id: str
@@ -48,13 +59,21 @@ class Example:
     answers: tuple[Answer, ...] = ()
     title: str = ""
     fields: Mapping[str, Any] = field(default_factory=lambda: _NO_FIELDS, hash=False)
-    language: str = "en"
+    language: str = ""
+    accepted: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if type(self.answers) is not tuple:
             object.__setattr__(self, "answers", tuple(self.answers))
         if type(self.fields) is not Fields:
             object.__setattr__(self, "fields", Fields(self.fields))
+        if not self.language and isinstance(self.context, str):
+            object.__setattr__(self, "language", assumed_language(self.context))
+
+    @property
+    def golds(self) -> tuple[str, ...]:
+        """The texts that a prediction is scored against."""
+        return self.accepted or tuple(answer.text for answer in self.answers)
 
     @property
     def answer(self) -> Answer | None:
@@ -68,4 +87,4 @@ class Example:
 
     def blind(self) -> Self:
         """The example as a model sees it in a test. Extra fields go too: they can give the answer away."""
-        return replace(self, answers=(), fields=_NO_FIELDS)
+        return replace(self, answers=(), accepted=(), fields=_NO_FIELDS)

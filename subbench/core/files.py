@@ -1,6 +1,7 @@
 """Where downloads are kept, and how files appear whole or not at all."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,11 @@ def cache_folder() -> Path:
     return Path(os.environ.get("SUBBENCH_CACHE") or user_cache_path("subbench")).expanduser()
 
 
+def slug(text: str) -> str:
+    """A name for a file, on any system."""
+    return re.sub(r"[^\w+.]+|\.{2,}", "-", text).strip("-.").encode()[-150:].decode(errors="ignore") or "unnamed"
+
+
 @contextmanager
 def whole(path: Path) -> Iterator[Path]:
     """A place to write a file or a folder, which becomes `path` if all goes well.
@@ -28,8 +34,9 @@ def whole(path: Path) -> Iterator[Path]:
     try:
         yield draft
         for file in draft.rglob("*") if draft.is_dir() else [draft]:
-            with file.open("r+b") as written:
-                os.fsync(written.fileno())
+            if file.is_file():
+                with file.open("r+b") as written:
+                    os.fsync(written.fileno())
         try:
             draft.replace(path)
         except OSError:

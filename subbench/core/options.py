@@ -1,7 +1,7 @@
 """Typed options: one declaration serves flags, specs, suites, Python arguments and docs."""
 
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 
@@ -59,17 +59,24 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def configure(component: T, values: Mapping[str, Any], owner: str, spell: Callable[[str], str] = str) -> T:
+def configure(
+    component: T,
+    values: Mapping[str, Any],
+    owner: str,
+    spell: Callable[[str], str] = str,
+    only: Collection[str] | None = None,
+) -> T:
     """A copy of `component` with `values` set, and all its options converted and checked.
 
-    Errors call the component `owner`, and an option `spell(name)`.
+    Errors call the component `owner`, and an option `spell(name)`. `only` limits what `values` may set.
     """
     declared = options_of(component)
     values = {key.replace("-", "_"): value for key, value in values.items()}
+    allowed = list(declared if only is None else only)
     for key in values:
-        if key not in declared:
-            known = f"Its options: {', '.join(declared)}." if declared else "It takes none."
-            raise SubbenchError(f"{owner} has no option '{key}'.{did_you_mean(key, declared) or ' ' + known}")
+        if key not in allowed:
+            known = f"Its options: {', '.join(allowed)}." if allowed else "It takes none."
+            raise SubbenchError(f"{owner} has no option '{key}'.{did_you_mean(key, allowed) or ' ' + known}")
     wanted = changed_options(component) | values
     if not wanted:
         return component

@@ -2,11 +2,11 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import isnan
 from statistics import quantiles
-from typing import Literal
+from typing import ClassVar, Literal
 
 from subbench.core.errors import SubbenchError, cause
 from subbench.core.example import Example
@@ -26,6 +26,9 @@ class QuantileAxis:
     unit: str = ""
     summary: str = ""
     ties: Literal["low", "high"] = option("low", "The side that gets a value equal to a cut: low or high.")
+    bins: int | None = option(None, "Cut at this many quantiles, into q1, q2 and so on.", shown=2, ge=2, le=100)
+    edges: tuple[float, ...] | None = option(None, "Cut at these values, as in 1/3/8, into bin1, bin2 and so on.")
+    unordered: ClassVar = True
 
     def measures(self, examples: Sequence[Example]) -> list[float | None]:
         values: list[float | None] = []
@@ -40,13 +43,26 @@ class QuantileAxis:
         return values
 
     def fit(self, examples: Sequence[Example]) -> "Cuts":
+        if self.edges is not None:
+            if self.bins or not self.edges or any(low >= high for low, high in pairwise(self.edges)):
+                raise SubbenchError(f"The axis '{self.name}' takes bins= or rising edges=, such as 1/3/8, not both.")
+            return self._cuts(tuple(self.edges), "bin")
         values = [value for value in self.measures(examples) if value is not None]
         if len(values) < 2:
             raise SubbenchError(
                 f"The axis '{self.name}' can measure only {len(values)} of {len(examples):,} examples, "
                 "so it can't split them. Choose another axis."
             )
-        return Cuts(self, tuple(quantiles(values, n=len(self.labels), method="inclusive")), self.labels)
+        bins = self.bins or len(self.labels)
+        cuts = self._cuts(tuple(dict.fromkeys(quantiles(values, n=bins, method="inclusive"))), "q")
+        if len(cuts.labels) == bins:
+            return cuts
+        note = f"{self.name} has {len(cuts.labels)} subdomains, not {bins}: many examples share one value."
+        return replace(cuts, notes=(note,))
+
+    def _cuts(self, edges: tuple[float, ...], stem: str) -> "Cuts":
+        numbered = tuple(f"{stem}{number}" for number in range(1, len(edges) + 2))
+        return Cuts(self, edges, self.labels if len(self.labels) == len(numbered) else numbered)
 
 
 @dataclass(frozen=True)
@@ -56,6 +72,7 @@ class Cuts:
     axis: QuantileAxis
     edges: tuple[float, ...]
     labels: tuple[str, ...]
+    notes: tuple[str, ...] = ()
 
     @property
     def rules(self) -> dict[str, str]:

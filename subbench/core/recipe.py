@@ -21,6 +21,7 @@ class Recipe:
         30, "Tokens in the longest prediction.", shown="30, or more if the dataset's answers are long", ge=1
     )
     precision: Precision = option("auto", "auto, fp32, bf16 or fp16. auto is bf16 where the hardware has it.")
+    abstain: bool = option(False, "Let the model give no answer.", shown="if the data has unanswerable questions")
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class RecipeOptions:
     stride: int | None = inherit(Recipe, "stride")
     max_answer_length: int | None = inherit(Recipe, "max_answer_length")
     precision: Precision | None = inherit(Recipe, "precision")
+    abstain: bool | None = inherit(Recipe, "abstain")
 
     def over(self, recipe: Recipe) -> Recipe:
         """`recipe`, with the options that are set here."""

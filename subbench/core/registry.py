@@ -77,8 +77,9 @@ class Registry:
         component = _checked(kind, self._find(kind, name) if isinstance(name, str) else name)
         return configure(component, options, f"The {kind} '{component.name}'")
 
-    def suggestion(self, kind: str, name: str) -> str:
-        return did_you_mean(name, (offer.name for offer in self.offers if offer.kind == kind))
+    def _unknown(self, kind: str, name: str) -> SubbenchError:
+        nearest = did_you_mean(name, (offer.name for offer in self.offers if offer.kind == kind))
+        return SubbenchError(f"There is no {kind} '{name}'.{nearest} `subbench list` shows what is installed.")
 
     def _find(self, kind: str, name: str) -> Any:
         offers = [offer for offer in self.offers if offer.kind == kind]
@@ -88,8 +89,7 @@ class Registry:
         defaults = [offer for offer in offers if isinstance(offer.component, Prefix) and offer.component.default]
         claims = exact or prefixed or defaults
         if not claims:
-            advice = self.suggestion(kind, name) + " `subbench list` shows what is installed."
-            raise SubbenchError(f"There is no {kind} '{name}'.{advice}")
+            raise self._unknown(kind, name)
         if len(claims) > 1:
             plugins = " and ".join(f"'{offer.plugin}'" for offer in claims)
             raise SubbenchError(f"The {kind} '{name}' is claimed by the plugins {plugins}. Uninstall all but one.")
@@ -99,7 +99,10 @@ class Registry:
         if prefixed and not rest:
             raise SubbenchError(f"The {kind} '{name}' needs a name after the colon.")
         with blame(f"The plugin '{claims[0].plugin}'"):
-            return component.build(rest if prefixed else name)
+            built = component.build(rest if prefixed else name)
+        if built is None:
+            raise self._unknown(kind, name)
+        return built
 
 
 def _checked(kind: str, component: Any) -> Any:

@@ -15,7 +15,7 @@ _KEY = r"[A-Za-z_][\w-]*="
 class Prefix:
     """A family of components: `name:rest` is `build(rest)`.
 
-    The `default` prefix of a kind also gets every name that nothing else claims.
+    The `default` prefix of a kind also gets every name that nothing else claims, and may return None to decline.
     """
 
     name: str

@@ -51,13 +51,21 @@ def overlap(train: Sequence[Example], test: Sequence[Example]) -> list[str]:
 def _check_types(example: Example, split: str) -> None:
     if not isinstance(example, Example):
         raise SubbenchError(f"The {split} holds a {type(example).__name__}. Give subbench.Example objects.")
-    if not all(isinstance(text, str) for text in (example.id, example.context, example.question, example.title)):
-        raise SubbenchError(f"Example {example.id!r} of the {split}: id, context, question and title must be text.")
+    texts = [example.id, example.context, example.question, example.title, *example.accepted]
     for answer in example.answers:
-        if not (isinstance(answer, Answer) and isinstance(answer.text, str) and isinstance(answer.start, int | None)):
-            raise SubbenchError(
-                f"Example {example.id!r} of the {split}: an answer must be Answer(text, whole-number start)."
-            )
+        if not (isinstance(answer, Answer) and (answer.start is None or type(answer.start) is int)):
+            raise SubbenchError(f"Example {example.id!a} of the {split}: an answer's start must be a whole number.")
+        texts.append(answer.text)
+    try:
+        "".join(texts).encode()
+    except TypeError:
+        raise SubbenchError(
+            f"Example {example.id!a} of the {split}: id, title, context, question and answers must be text."
+        ) from None
+    except UnicodeEncodeError:
+        raise SubbenchError(
+            f"Example {example.id!a} of the {split} holds half of a surrogate pair, which is no character. Repair it."
+        ) from None
 
 
 def _in_place(answer: Answer, context: str) -> bool:

@@ -1,33 +1,72 @@
 """Datasets on the Hugging Face hub."""
 
-from subbench.core.errors import SubbenchError, cause
+from collections.abc import Sequence
+from pathlib import Path
+
+from subbench.core.errors import SubbenchError, Unavailable, cause
 from subbench.core.example import Example
 from subbench.core.files import cache_folder, whole
 from subbench.core.fingerprint import digest
+from subbench.data.download import TIMEOUT
 from subbench.data.squad import from_records
 
-HUB_TIMEOUT = 10
 
+def hub_splits(repository: str, config: str | None = None, *, settled: bool = False) -> dict[str, Path]:
+    """Our copy of each split, which spares later runs the import of `datasets`.
 
-def read_hub(repository: str, split: str, advice: str) -> list[Example]:
-    """A split that never changes. Our own copy spares later runs the network and the import of `datasets`."""
-    import pyarrow.parquet as pq
-
-    copy = cache_folder() / "datasets" / f"{digest(repository, split)}.parquet"
-    if not copy.exists():
-        from huggingface_hub import constants, dataset_info
+    The hub is asked for its latest commit, unless it is out of reach or the dataset is `settled` for good.
+    """
+    copies = cache_folder() / "datasets" / digest(repository, config)
+    copy = max(copies.glob("[0-9a-f]*"), key=lambda path: path.stat().st_mtime, default=None)
+    if copy is None or not settled:
+        from huggingface_hub import dataset_info
 
         try:
-            if not constants.HF_HUB_OFFLINE:
-                dataset_info(repository, timeout=HUB_TIMEOUT)  # Fails at once, where `datasets` would keep trying.
-            import datasets
-
-            table = datasets.load_dataset(repository, split=split).data.table
+            # This fails at once with no network, where `datasets` would keep trying.
+            commit = str(dataset_info(repository, timeout=TIMEOUT).sha)
         except Exception as error:
-            raise SubbenchError(
-                f"Can't download the dataset '{repository}' from the Hugging Face hub ({cause(error)}). "
-                f"Check your network connection{advice}."
-            ) from error
-        with whole(copy) as draft:
-            pq.write_table(table, draft)
-    return from_records(pq.ParquetFile(copy).read().to_pylist())
+            if copy is None:
+                raise _unavailable(repository, error) from error
+        else:
+            if not (copy := copies / commit).exists():
+                _download(repository, config, commit, copy)
+    return {file.stem: file for file in sorted(copy.glob("*.parquet"))}
+
+
+def read_hub(splits: dict[str, Path], wanted: Sequence[str], repository: str, language: str) -> list[Example]:
+    """The first of the splits `wanted` that there is."""
+    import pyarrow.parquet as pq
+
+    name = next((name for name in wanted if name in splits), None)
+    if name is None:
+        raise SubbenchError(f"The dataset '{repository}' has no split '{wanted[0]}'. It has: {', '.join(splits)}.")
+    return from_records(pq.ParquetFile(splits[name]).read().to_pylist(), f"the dataset '{repository}'", language)
+
+
+def _download(repository: str, config: str | None, commit: str, copy: Path) -> None:
+    import datasets
+    import pyarrow.parquet as pq
+
+    try:
+        splits = datasets.load_dataset(repository, config, revision=commit)
+    except ValueError as error:
+        said = " ".join(str(error).split("\n")[:2])
+        raise SubbenchError(f"Can't load '{repository}': {said} Name a config as {repository}:config=NAME.") from error
+    except Exception as error:
+        raise _unavailable(repository, error) from error
+    with whole(copy) as draft:
+        draft.mkdir()
+        for name, split in splits.items():
+            pq.write_table(split.data.table, draft / f"{name}.parquet")
+
+
+def _unavailable(repository: str, error: Exception) -> Unavailable:
+    if getattr(getattr(error, "response", None), "status_code", None) in (401, 403, 404):
+        return Unavailable(
+            f"The Hugging Face hub has no dataset '{repository}' that you can read. Check the spelling, run "
+            "`hf auth login`, or for a built-in dataset set SUBBENCH_DATA to a folder that holds it."
+        )
+    return Unavailable(
+        f"Can't download the dataset '{repository}' from the Hugging Face hub ({cause(error)}). "
+        "Check your network, or for a built-in dataset set SUBBENCH_DATA to a folder that holds it."
+    )

@@ -1,52 +1,65 @@
 """SQuAD's two layouts: the nested JSON file, and the hub's flat records."""
 
-import gzip
 import json
-import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from subbench.core.errors import SubbenchError, cause
 from subbench.core.example import Answer, Example
+from subbench.data.files import expecting, read_text
+
+_COLUMNS = ("id", "title", "context", "question", "answers")
 
 
-def read_squad(path: Path) -> list[Example]:
-    """The examples of a SQuAD JSON file, gzipped if its name ends in `.gz`."""
-    try:
-        content = path.read_bytes()
-        document = json.loads(gzip.decompress(content) if path.suffix == ".gz" else content)
-    except (OSError, EOFError, ValueError, zlib.error) as error:
-        raise SubbenchError(f"Can't read {path} ({cause(error)}). Replace it with a whole copy.") from error
-    try:
+def read_squad(path: Path, language: str = "") -> list[Example]:
+    """The examples of a SQuAD 1.1 or 2.0 JSON file."""
+    with expecting(path, "JSON in SQuAD's layout: data > paragraphs > qas > answers"):
         return [
             Example(
                 str(question["id"]),
                 paragraph["context"],
                 question["question"],
-                tuple([Answer(answer["text"], answer.get("answer_start")) for answer in question["answers"]]),
+                ()
+                if question.get("is_impossible")
+                else tuple([Answer(answer["text"], answer.get("answer_start")) for answer in question["answers"]]),
                 article.get("title") or "",
+                language=language,
             )
-            for article in document["data"]
+            for article in json.loads(read_text(path))["data"]
             for paragraph in article["paragraphs"]
             for question in paragraph["qas"]
         ]
-    except (KeyError, TypeError, AttributeError) as error:
-        raise SubbenchError(
-            f"{path} is not in SQuAD's layout ({cause(error)}). It needs data > paragraphs > qas > answers."
-        ) from error
 
 
-def from_records(records: Iterable[Mapping[str, Any]]) -> list[Example]:
-    """The examples of records with `id, title, context, question, answers{text[], answer_start[]}`."""
+def from_records(records: Iterable[Mapping[str, Any]], source: str, language: str = "") -> list[Example]:
+    """Other columns become the examples' `fields`."""
     contexts: dict[str, str] = {}  # Questions on one passage share one string.
-    return [
-        Example(
-            str(record["id"]),
-            contexts.setdefault(record["context"], record["context"]),
-            record["question"],
-            tuple(map(Answer, record["answers"]["text"], record["answers"]["answer_start"])),
-            record.get("title") or "",
-        )
-        for record in records
-    ]
+    with expecting(source, "in SQuAD's layout: id, context, question, answers{text[], answer_start[]}"):
+        return [
+            Example(
+                str(record["id"]),
+                contexts.setdefault(record["context"], record["context"]),
+                record["question"],
+                tuple(
+                    Answer(*pair)
+                    for pair in zip(record["answers"]["text"], record["answers"]["answer_start"], strict=True)
+                ),
+                record.get("title") or "",
+                {name: value for name, value in record.items() if name not in _COLUMNS},
+                language,
+            )
+            for record in records
+        ]
+
+
+def to_record(example: Example) -> dict[str, Any]:
+    """An answer that is not in the context starts at -1. So does one that is only accepted in scoring."""
+    answers = [*example.answers]
+    answers += [Answer(text) for text in example.accepted if all(text != answer.text for answer in example.answers)]
+    return {
+        **{name: getattr(example, name) for name in _COLUMNS[:-1]},
+        "answers": {
+            "text": [answer.text for answer in answers],
+            "answer_start": [-1 if answer.start is None else answer.start for answer in answers],
+        },
+    }

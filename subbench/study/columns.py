@@ -4,7 +4,7 @@ import json
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
-from subbench.core.example import Answer, Example
+from subbench.core.example import Answer, Example, Missing
 from subbench.core.text import count_words
 
 Columns = dict[str, Sequence[Any]]
@@ -27,6 +27,7 @@ def test_text(examples: Sequence[Example]) -> Columns:
         **{name: [getattr(example, name) for example in examples] for name in plain},
         "answers": [[answer.text for answer in example.answers] for example in examples],
         "answer_starts": [[answer.start for answer in example.answers] for example in examples],
+        "accepted": [list(example.accepted) for example in examples],
         "fields": [json.dumps(dict(example.fields), default=str) for example in examples],
     }
 
@@ -34,9 +35,13 @@ def test_text(examples: Sequence[Example]) -> Columns:
 def prediction_facts(predictions: Sequence[Answer], examples: Sequence[Example]) -> Columns:
     pairs = list(zip(predictions, examples, strict=True))
     return {
-        "words": [count_words(answer.text) for answer, _ in pairs],
+        "words": [count_words(answer.text, example.language) for answer, example in pairs],
         "start": [answer.start for answer in predictions],
     }
+
+
+def prediction_text(predictions: Sequence[Answer]) -> Columns:
+    return {"prediction": [None if isinstance(answer, Missing) else answer.text for answer in predictions]}
 
 
 def _numbered(values: Iterable[Hashable]) -> list[int]:

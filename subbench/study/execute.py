@@ -8,6 +8,7 @@ from subbench.core.errors import SubbenchError, blame, cause
 from subbench.core.example import Example
 from subbench.core.monitor import Progress
 from subbench.study.plan import Job, Plan
+from subbench.study.records import Partition
 from subbench.study.sampling import Sample
 from subbench.study.scoring import score_cell
 from subbench.study.store import Store
@@ -21,7 +22,12 @@ class Observer(Protocol):
 
 def missing(plans: Sequence[Plan], store: Store) -> list[Job]:
     """The jobs left to do. The first seed and the small sizes lead, so that a study cut short is of use."""
-    jobs = {key: job for plan in plans for key, job in plan.jobs.items() if not store.has_cell(key)}
+    jobs = {
+        key: job
+        for plan in plans
+        for key, job in plan.jobs.items()
+        if not store.has_cell(key) or (job.task.keep and not store.has_model(key))
+    }
     return sorted(jobs.values(), key=lambda job: (job.cell.seed, job.cell.size))
 
 
@@ -42,8 +48,10 @@ def record(plan: Plan, store: Store) -> None:
     store.create()
     store.add_test(plan.test.hash, plan.test.examples)
     for axis in plan.axes:
-        if axis.partition:
+        if isinstance(axis.partition, Partition):
             store.add_partition(axis.partition)
+    for fingerprint, partition in plan.fits.items():
+        store.add_fit(fingerprint, partition)
     store.add_study(plan.record)
 
 
@@ -64,6 +72,8 @@ def train(jobs: Sequence[Job], executor: Executor, store: Store, observer: Obser
                             "seed": task.seed,
                         }
                         store.add_cell(task.key, {**outcome.details, **about}, outcome.predictions, job.test.examples)
+                        if outcome.files:
+                            store.add_model(job.cell, outcome.files)
                     observer.finished(outcome)
         finally:
             getattr(outcomes, "close", lambda: None)()  # A generator stops its workers here.

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
+from os import PathLike, fspath
 
 from subbench.core.contracts import Model, Setup
-from subbench.core.errors import blame
+from subbench.core.errors import SubbenchError, blame
 from subbench.core.example import Example
 from subbench.core.fingerprint import digest, identity
 from subbench.core.options import option_values
@@ -28,21 +29,27 @@ class Entry:
 
 def entry(registry: Registry, wanted: object) -> Entry:
     """Every model takes `label=`, which names it in results and has no effect on them."""
+    wanted = fspath(wanted) if isinstance(wanted, PathLike) else wanted
     name, options = parse_spec(wanted) if isinstance(wanted, str) else (wanted, {})
     label = options.pop("label", "")
     model = registry.build("model", name, options)
     return Entry(label or spec_of(model), model)
 
 
-def prepared(entry: Entry, setup: Setup) -> tuple[Model, ModelRecord]:
+def prepared(entry: Entry, setup: Setup, trains: bool) -> tuple[Model, ModelRecord]:
     with blame(f"The model '{entry.name}'"):
         model = entry.model.prepare(setup) if hasattr(entry.model, "prepare") else entry.model
         key = digest(identity(model, model.fingerprint()))
+    if not trains and not getattr(model, "fine_tuned", True):
+        raise SubbenchError(
+            f"The model '{entry.name}' is not fine-tuned for question answering, so its answers would be noise. "
+            "Train it with `subbench run`, or give a checkpoint such as deepset/roberta-base-squad2."
+        )
     return model, ModelRecord(entry.name, key, option_values(model), bool(getattr(model, "fine_tuned", False)))
 
 
 def default_recipe(examples: Sequence[Example]) -> Recipe:
     """The paper's, with room for the 99th percentile of the answers: a cap must not hide the long ones."""
-    lengths = sorted(count_words(example.answers[0].text) for example in examples if example.answers)
+    lengths = sorted(count_words(e.answers[0].text, e.language) for e in examples if e.answers)
     needed = ceil(_TOKENS_PER_WORD * lengths[ceil(0.99 * len(lengths)) - 1]) if lengths else 0
-    return Recipe(max_answer_length=max(Recipe().max_answer_length, needed))
+    return Recipe(max_answer_length=max(Recipe().max_answer_length, needed), abstain=len(lengths) < len(examples))

@@ -1,77 +1,129 @@
 """Fits an axis and sorts the examples into its subdomains."""
 
-from collections import Counter
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from itertools import product
+from math import prod
+from typing import Any
 
 from subbench.core.contracts import ALL, MIXED, Axis, FittedAxis
 from subbench.core.errors import SubbenchError, blame
 from subbench.core.fingerprint import digest, identity
+from subbench.core.registry import Registry
+from subbench.core.specs import spec_of
 from subbench.study.records import Partition
 from subbench.study.sampling import Pool
+from subbench.study.splits import Splits
 from subbench.study.store import Store
-
-TINY_SHARE = 0.02
-
-
-def partition(axis: Axis, train: Pool, test: Pool, store: Store, dry_run: bool = False) -> Partition | None:
-    """None if this is a dry run, and the axis is slow to fit and not in the store."""
-    key = None
-    with blame(f"The axis '{axis.name}'"):
-        if fingerprint := getattr(axis, "fingerprint", None):
-            key = digest(axis.name, identity(axis, fingerprint()), train.hash, test.hash)
-            stored = store.partition(key)
-            if stored or dry_run:
-                return stored
-        fitted = axis.fit(train.examples)
-        rules = dict(fitted.rules)
-        for name in rules:
-            if not isinstance(name, str) or name in (ALL, MIXED, ""):
-                raise SubbenchError(
-                    f"The axis '{axis.name}' has a subdomain named {name!r}. Use text other than '{ALL}' and '{MIXED}'."
-                )
-        labels = [_assigned(axis, fitted, rules, pool) for pool in (train, test)]
-    return Partition(key or digest(rules, labels, train.hash, test.hash), rules, *labels)
-
-
-def _assigned(axis: Axis, fitted: FittedAxis, rules: dict[str, str], pool: Pool) -> list[str | None]:
-    labels = list(fitted.assign(pool.examples))
-    if len(labels) != len(pool):
-        raise SubbenchError(f"The axis '{axis.name}' gave {len(labels):,} subdomains for {len(pool):,} examples.")
-    for stranger in set(labels) - {None, *rules}:
-        raise SubbenchError(f"The axis '{axis.name}' assigned {stranger!r}, which is not among its rules.")
-    return labels
 
 
 @dataclass(frozen=True)
-class Subdomain:
-    """`train` counts the examples that can be trained on."""
+class Crossing:
+    """What one `--axis` asks for: one axis, or several whose subdomains are combined."""
 
-    name: str
-    rule: str
-    train: int
-    test: int
-    tiny: bool
+    axes: tuple[Axis, ...]
+
+    @property
+    def name(self) -> str:
+        return "+".join(map(spec_of, self.axes))
 
 
-def subdomains(axis: str, parts: Partition, train: Pool, sizes: Sequence[int]) -> list[Subdomain]:
-    """All of them, once it is sure that those which aren't tiny make a matrix."""
-    trains = Counter(label for label, example in zip(parts.train, train.examples, strict=True) if example.trainable)
-    tests = Counter(parts.test)
-    enough = min(TINY_SHARE * len(train), max(sizes))
-    found = [
-        Subdomain(name, rule, trains[name], tests[name], trains[name] < enough) for name, rule in parts.rules.items()
-    ]
-    if sum(not subdomain.tiny for subdomain in found) < 2:
-        sizes_found = [f"'{s.name}' " + (f"has {s.train:,}" if s.train else "is empty") for s in found[:8]]
-        raise SubbenchError(
-            f"The axis '{axis}' gives fewer than two subdomains to train on: of {len(train):,} examples, "
-            f"{', '.join(sizes_found)}. Choose another axis, or other options for this one."
-        )
-    for subdomain in found:
-        if not (subdomain.tiny or subdomain.test):
+def crossing(registry: Registry, wanted: object) -> Crossing:
+    sides = re.split(r"\+(?=\s*[^\W\d])", wanted) if isinstance(wanted, str) else [wanted]
+    return Crossing(tuple(registry.resolve("axis", side) for side in sides))
+
+
+@dataclass(frozen=True)
+class Pending:
+    """An axis that is slow to fit, in a dry run. `subdomains` is 0 if it doesn't say how many it has."""
+
+    subdomains: int
+
+
+class Partitioner:
+    """`fits` are the partitions of slow axes, by fingerprint, for a store to keep."""
+
+    def __init__(self, store: Store | None = None, *, dry_run: bool = False, test_only: bool = False) -> None:
+        self.fits: dict[str, Partition] = {}
+        self._store, self._dry_run, self._test_only = store, dry_run, test_only
+
+    def partition(self, wanted: Crossing, splits: Splits, test: Pool) -> Partition | Pending:
+        """`test` is the test split, or a sample of it."""
+        sides = [self._one(axis, splits, test) for axis in wanted.axes]
+        fitted = [side for side in sides if isinstance(side, Partition)]
+        if len(fitted) == len(sides):
+            return reduce(crossed, fitted)
+        return Pending(prod(len(side.rules) if isinstance(side, Partition) else side.subdomains for side in sides))
+
+    def fitted(self, wanted: Crossing, splits: Splits) -> Partition:
+        """For the whole test split, outside a dry run."""
+        partition = self.partition(wanted, splits, splits.test)
+        assert isinstance(partition, Partition)
+        return partition
+
+    def _one(self, axis: Any, splits: Splits, test: Pool) -> Partition | Pending:
+        with blame(f"The axis '{axis.name}'"):
+            if not hasattr(axis, "fingerprint"):
+                return self._fit(axis, splits, test)
+            data = splits.train.hash, splits.test.hash, test.hash, self._test_only
+            key = digest(axis.name, identity(axis, axis.fingerprint()), data)
+            if known := self.fits.get(key) or (self._store and self._store.fit(key)):
+                return known
+            if self._dry_run and not getattr(axis, "ready", lambda _: False)([*splits.train.given, *test.given]):
+                return Pending(len(getattr(axis, "subdomains", ())))
+            return self.fits.setdefault(key, self._fit(axis, splits, test))
+
+    def _fit(self, axis: Axis, splits: Splits, test: Pool) -> Partition:
+        # A quantile doesn't depend on the order of examples, and ordering them would take most of `eval`'s time.
+        train = splits.train.given if getattr(axis, "unordered", False) else splits.train.examples
+        fitted = axis.fit(train or splits.test.examples)
+        for_test = axis.fit(splits.test.examples) if train and splits.fit_on_test else fitted
+        rules, test_rules = _rules(axis, fitted), _rules(axis, for_test)
+        if list(rules) != list(test_rules):
             raise SubbenchError(
-                f"None of the {len(parts.test):,} test examples is in the subdomain '{subdomain.name}' of the axis "
-                f"'{axis}'. Raise --eval-size, or test on more data."
+                f"The axis '{axis.name}' finds {len(rules)} subdomains in the training split, and {len(test_rules)} "
+                "that differ in the test split's language. Ask for fewer bins=, or give edges=."
             )
-    return found
+        train_labels = [] if self._test_only or not train else _assigned(axis, fitted, splits.train)
+        test_labels = _assigned(axis, for_test, test)
+        notes = [note for side in (fitted, for_test) for note in getattr(side, "notes", ())]
+        if splits.fit_on_test:
+            notes.append(f"Axes are fitted on the test split, as {splits.fit_on_test}.")
+        return Partition(test.hash, rules, test_rules, train_labels, test_labels, list(dict.fromkeys(notes)))
+
+
+def crossed(first: Partition, second: Partition) -> Partition:
+    def rules(one: dict[str, str], other: dict[str, str]) -> dict[str, str]:
+        return {f"{a}+{b}": f"{one[a]}; {other[b]}" for a, b in product(one, other)}
+
+    def labels(one: Sequence[str | None], other: Sequence[str | None]) -> list[str | None]:
+        return [f"{a}+{b}" if a and b else None for a, b in zip(one, other, strict=True)]
+
+    return Partition(
+        first.test_set,
+        rules(first.rules, second.rules),
+        rules(first.test_rules, second.test_rules),
+        labels(first.train, second.train),
+        labels(first.test, second.test),
+        list(dict.fromkeys(first.notes + second.notes)),
+    )
+
+
+def _rules(axis: Axis, fitted: FittedAxis) -> dict[str, str]:
+    for name in fitted.rules:
+        if not isinstance(name, str) or name in (ALL, MIXED, ""):
+            raise SubbenchError(
+                f"The axis '{axis.name}' has a subdomain named {name!r}. Use text other than '{ALL}' and '{MIXED}'."
+            )
+    return dict(fitted.rules)
+
+
+def _assigned(axis: Axis, fitted: FittedAxis, pool: Pool) -> list[str | None]:
+    labels = list(fitted.assign(pool.examples))
+    if len(labels) != len(pool):
+        raise SubbenchError(f"The axis '{axis.name}' gave {len(labels):,} subdomains for {len(pool):,} examples.")
+    for stranger in set(labels) - {None, *fitted.rules}:
+        raise SubbenchError(f"The axis '{axis.name}' assigned {stranger!r}, which is not among its rules.")
+    return labels

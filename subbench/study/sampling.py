@@ -7,41 +7,42 @@ from functools import cache, cached_property
 from hashlib import blake2b
 from typing import Self
 
-from subbench.core.errors import SubbenchError
+from subbench.core.contracts import MIXED
 from subbench.core.example import Example
 
 _BYTES = 12
 
 
 class Pool:
-    """Examples in an order of our own, which keeps each passage's questions together."""
+    """Examples, as they were `given` and in an order of our own, which keeps each passage's questions together."""
 
-    def __init__(self, keyed: Iterable[tuple[bytes, Example]]) -> None:
-        pairs = sorted(keyed, key=lambda pair: pair[0])
-        self._keys = [key for key, _ in pairs]
-        self.examples = [example for _, example in pairs]
+    def __init__(self, given: Sequence[Example]) -> None:
+        self.given = given
         self._orders: dict[int | str, list[int]] = {}
 
-    @classmethod
-    def of(cls, examples: Iterable[Example]) -> Self:
+    def __len__(self) -> int:
+        return len(self.given)
+
+    @cached_property
+    def examples(self) -> list[Example]:
+        return [example for _, example in self._keyed]
+
+    @cached_property
+    def _keys(self) -> list[bytes]:
+        return [key for key, _ in self._keyed]
+
+    @cached_property
+    def _keyed(self) -> list[tuple[bytes, Example]]:
         """A key hashes the context, then the question and first answer, then all the rest."""
         context_hash = cache(_hash)
         keyed = []
-        for example in examples:
+        for example in self.given:
             answers = [(answer.text, answer.start) for answer in example.answers]
             fields = json.dumps(dict(example.fields), sort_keys=True, default=str) if example.fields else ""
-            try:
-                asked = _hash(f"{example.question}\0{answers[0][0] if answers else ''}")
-                rest = _hash(f"{example.id}\0{example.title}\0{example.language}\0{answers!a}\0{fields}")
-                keyed.append((context_hash(example.context) + asked + rest, example))
-            except UnicodeEncodeError:
-                raise SubbenchError(
-                    f"Example {example.id!a} holds half of a surrogate pair, which is no character. Repair its text."
-                ) from None
-        return cls(keyed)
-
-    def __len__(self) -> int:
-        return len(self.examples)
+            asked = _hash(f"{example.question}\0{answers[0][0] if answers else ''}")
+            rest = f"{example.id}\0{example.title}\0{example.language}\0{answers!a}\0{example.accepted!a}\0{fields}"
+            keyed.append((context_hash(example.context) + asked + _hash(rest), example))
+        return sorted(keyed, key=lambda pair: pair[0])
 
     @cached_property
     def hash(self) -> str:
@@ -66,7 +67,12 @@ class Pool:
         """A sample for testing, the same in every study."""
         if size is None or size >= len(self):
             return self
-        return type(self)((self._keys[index], self.examples[index]) for index in self.order("test")[:size])
+        return type(self)([self.examples[index] for index in self.order("test")[:size]])
+
+    def orders(self, seed: int, labels: Sequence[str | None], subdomains: Iterable[str]) -> dict[str, list[int]]:
+        """The order in which each subdomain, and the control, draws the examples that can be trained on."""
+        mixed = [index for index in self.order(seed) if labels[index] and self.examples[index].trainable]
+        return {name: [index for index in mixed if labels[index] == name] for name in subdomains} | {MIXED: mixed}
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """Per-example scores, which derive from stored predictions."""
 
 from collections.abc import Mapping, Sequence
+from math import inf, isfinite
 
 from subbench.core.contracts import Metric
 from subbench.core.errors import SubbenchError, blame, cause
-from subbench.core.example import Answer, Example
+from subbench.core.example import Answer, Example, Missing
 from subbench.core.fingerprint import digest, identity
 from subbench.core.specs import spec_of
 from subbench.study.records import MetricRecord
@@ -24,8 +25,9 @@ def scores(metric: Metric, predictions: Sequence[Answer], examples: Sequence[Exa
     values = []
     for prediction, example in zip(predictions, examples, strict=True):
         try:
-            value = metric.score(prediction, example)
             low, high = metric.range
+            worst = {True: low, False: high, None: inf}[metric.higher_is_better]
+            value = worst if isinstance(prediction, Missing) and isfinite(worst) else metric.score(prediction, example)
             if isinstance(value, str) or not low <= float(value) <= high:
                 raise SubbenchError(f"it gave {value!r}, which is no number from {low:g} to {high:g}.")
         except Exception as error:

@@ -1,14 +1,16 @@
 """A study's settings. The flags, the suite keys and the Python arguments all come from here."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from annotated_types import Ge
 
-from subbench.core.options import option
+from subbench.core.options import configure, flag, option
 from subbench.core.recipe import RecipeOptions
+from subbench.core.specs import spec_of
 
 Format = Literal["table", "json", "csv", "markdown", "latex"]
 Specs = tuple[Any, ...]
@@ -38,12 +40,16 @@ def _sizes(value: Any) -> tuple[Any, ...]:
 
 @dataclass(frozen=True)
 class Settings(RecipeOptions):
-    """Train on each subdomain of an axis, and test on all of them."""
+    """Those of every verb. `VERBS` says which each one takes."""
 
-    axis: Specs = option((), "How to split the examples, such as answer_length.", parse=several)
+    axis: Specs = option((), "How to split the examples, such as answer_length. A+B crosses two.", parse=several)
     model: Specs = option((), "A hub id, a local folder or a plugin's model.", parse=several)
     metric: Specs = option(("f1", "exact_match"), "How to score.", shown="f1, exact_match", parse=several)
-    dataset: Any = option("squad", "The examples to train and test on.")
+    predictions: Specs = option((), "A JSON file of {id: answer}. FILE:label=NAME names it.", parse=several)
+    by: Any = option(None, "A second axis, to count within each subdomain of the first.")
+    dataset: Any = option(None, "The examples: a name, a hub id or a file.", shown="squad")
+    train: Any = option(None, "Take the training split from here. With no test split, a fifth is held out.")
+    test: Any = option(None, "Take the test split from here. Alone, it means no training split.")
     suite: str | Path | None = option(None, "A built-in suite, such as demo, or a TOML file. Flags override it.")
     sizes: tuple[Annotated[int, Ge(1)], ...] = option(
         (500, 2000, 8000),
@@ -54,6 +60,8 @@ class Settings(RecipeOptions):
     seeds: int = option(3, "How many times to train on each subdomain at each size.", ge=1)
     eval_size: int | None = option(None, "Test on a seeded sample of this many examples.", shown="all", ge=1)
     control: bool = option(True, "Also train on 'mixed', a same-sized sample of all the subdomains.")
+    keep_models: bool = option(False, "Save each trained model in the store's folder 'models'.")
+    to: Path | None = option(None, "The folder to write to.")
     out: Path = option(Path("results"), "The store: the folder that keeps finished cells.")
     executor: Any = option("local", "Where to train.")
     workers: int | None = option(None, "Cells to train at once, each in a process of its own.", shown=1, ge=1)
@@ -61,16 +69,42 @@ class Settings(RecipeOptions):
     dry_run: bool = option(False, "Print the plan and stop.")
     quiet: bool = option(False, "Print no plan and no progress.")
 
+    verb: str = "run"
     exact_sizes: bool = False
     """Whether a size that doesn't fit is refused. If not, it is cut to what fits."""
+
+    def described(self) -> dict[str, Any]:
+        """The verb's settings, as JSON."""
+        return {"verb": self.verb} | {name: _described(getattr(self, name)) for name in VERBS[self.verb]}
+
+
+def _described(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return [_described(item) for item in value]
+    if isinstance(value, str | int | float | None):
+        return value
+    if isinstance(value, PathLike):
+        return str(value)
+    return spec_of(value) if hasattr(value, "name") else f"<{type(value).__name__}>"
 
 
 SHARED = ("out", "executor", "workers", "format", "dry_run", "quiet")
 """The settings that all the studies of a suite have in common."""
 
+_DATA = ("dataset", "train", "test")
+_READING = ("max_length", "stride", "max_answer_length", "precision", "abstain")
+VERBS = {
+    "run": (
+        *("axis", "model", "metric", *_DATA, "suite", "sizes", "seeds", "eval_size", "control"),
+        *("epochs", "batch_size", "learning_rate", *_READING, "keep_models", *SHARED),
+    ),
+    "eval": ("axis", "model", "predictions", "metric", *_DATA, "eval_size", *_READING, *SHARED),
+    "describe": ("axis", "by", *_DATA, "suite", "format", "quiet"),
+    "export": ("axis", "to", *_DATA, "format", "quiet"),
+    "report": ("to", "format"),
+    "list": ("format",),
+}
 
-@dataclass(frozen=True)
-class Listing:
-    """Show what is installed, and from which plugin."""
 
-    format: Format = option("table", "table, json, csv, markdown or latex.")
+def settings_for(verb: str, given: Mapping[str, Any]) -> Settings:
+    return configure(Settings(verb=verb), given, f"subbench {verb}", flag, VERBS[verb])

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from subbench.core.errors import SubbenchError, cause
-from subbench.core.example import Answer, Example
-from subbench.core.files import UNFINISHED, whole
+from subbench.core.example import MISSING, Answer, Example
+from subbench.core.files import UNFINISHED, slug, whole
 from subbench.core.fingerprint import digest
 from subbench.study import columns
-from subbench.study.records import Partition, StudyRecord
+from subbench.study.records import CellRecord, Partition, StudyRecord
 
 if TYPE_CHECKING:
     import numpy as np
@@ -80,16 +80,24 @@ class Store:
         if not (path := self._path("partitions", partition.key)).exists():
             with self._writing(path) as draft:
                 draft.mkdir()
-                _write_json(draft / "rules.json", partition.rules)
+                about = ("test_set", "rules", "test_rules", "notes")
+                _write_json(draft / "rules.json", {name: getattr(partition, name) for name in about})
                 _write_table(draft / "train.parquet", {"subdomain": partition.train})
                 _write_table(draft / "test.parquet", {"subdomain": partition.test})
 
-    def partition(self, key: str) -> Partition | None:
-        if not (path := self._path("partitions", key)).exists():
+    def add_fit(self, fingerprint: str, partition: Partition) -> None:
+        self.add_partition(partition)
+        with self._writing(self._path("fits", fingerprint).with_suffix(".json")) as draft:
+            _write_json(draft, {"partition": partition.key})
+
+    def fit(self, fingerprint: str) -> Partition | None:
+        """The partition that a slow axis gave."""
+        if not (pointer := self._path("fits", fingerprint).with_suffix(".json")).exists():
             return None
-        with self._reading(path):
+        with self._reading(pointer):
+            path = self._path("partitions", key := _read_json(pointer)["partition"])
             train = _read_table(path / "train.parquet")["subdomain"].to_pylist()
-            return Partition(key, _read_json(path / "rules.json"), train, self.test_subdomains(key))
+            return Partition(**_read_json(path / "rules.json"), train=train, test=self.test_subdomains(key))
 
     def test_subdomains(self, partition: str) -> list[str | None]:
         with self._reading(path := self._path("partitions", partition)):
@@ -105,7 +113,7 @@ class Store:
             draft.mkdir()
             _write_json(draft / "cell.json", details)
             _write_table(draft / "facts.parquet", columns.prediction_facts(predictions, test))
-            _write_table(draft / "text.parquet", {"prediction": [answer.text for answer in predictions]})
+            _write_table(draft / "text.parquet", columns.prediction_text(predictions))
 
     def details(self, cell: str) -> dict[str, Any]:
         with self._reading(path := self._path("cells", cell)):
@@ -114,7 +122,22 @@ class Store:
     def predictions(self, cell: str) -> list[Answer]:
         with self._reading(path := self._path("cells", cell)):
             texts = _read_table(path / "text.parquet")["prediction"].to_pylist()
-            return list(map(Answer, texts, _read_table(path / "facts.parquet")["start"].to_pylist()))
+            starts = _read_table(path / "facts.parquet")["start"].to_pylist()
+            return [MISSING if text is None else Answer(text, start) for text, start in zip(texts, starts, strict=True)]
+
+    def predicted_words(self, cell: str) -> list[int]:
+        with self._reading(path := self._path("cells", cell)):
+            return list(_read_table(path / "facts.parquet")["words"].to_pylist())
+
+    def has_model(self, cell: str) -> bool:
+        return any((self.folder / "models").glob(f"*-{cell}"))
+
+    def add_model(self, cell: CellRecord, files: Mapping[str, bytes]) -> None:
+        name = slug(f"{cell.model} {cell.axis} {cell.trained_on} {cell.size} seed{cell.seed}")
+        with self._writing(self.folder / "models" / f"{name}-{cell.key}") as draft:
+            for file, content in files.items():
+                (draft / file).parent.mkdir(parents=True, exist_ok=True)
+                (draft / file).write_bytes(content)
 
     def has_scores(self, cell: str, metric: str) -> bool:
         return self._scores_path(cell, metric).exists()

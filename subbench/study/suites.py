@@ -8,30 +8,41 @@ from pathlib import Path
 from typing import Any
 
 from subbench.core.errors import SubbenchError, cause, did_you_mean
-from subbench.core.options import configure, flag
-from subbench.study.settings import SHARED, Settings
+from subbench.core.options import configure
+from subbench.study.settings import SHARED, VERBS, Settings, settings_for
 
 
 def builtin_suites() -> dict[str, Path]:
     return {path.stem: path for path in sorted(Path(str(files("subbench") / "builtin" / "suites")).glob("*.toml"))}
 
 
-def studies(given: Mapping[str, Any]) -> list[Settings]:
+def studies(verb: str, given: Mapping[str, Any]) -> list[Settings]:
     """The settings of each study that a command asks for. What is `given` overrides its suite."""
-    asked = configure(Settings(), given, "subbench run", flag)
-    bases = [Settings()] if asked.suite is None else _read(asked.suite)
-    result = [
-        replace(base, exact_sizes="sizes" in given, **{name: getattr(asked, name) for name in given}) for base in bases
-    ]
-    for settings in result:
-        if not (settings.axis and settings.model):
-            raise SubbenchError(
-                "A study needs an axis and a model, as in --axis answer_length --model bert-base-uncased. "
-                "For a first look, try --suite demo."
-            )
-        if not (settings.metric and settings.sizes):
-            raise SubbenchError("A study needs at least one metric and one size. Leave them out for the defaults.")
+    asked = settings_for(verb, given)
+    changes = {name: getattr(asked, name) for name in given}
+    if "dataset" in given or "train" in given:  # Other data replaces all of the suite's.
+        changes = {"dataset": None, "train": None, "test": None} | changes
+    result: list[Settings] = []
+    for base in [Settings()] if asked.suite is None else _read(asked.suite):
+        if (settings := replace(base, verb=verb, exact_sizes="sizes" in given, **changes)) not in result:
+            _check(settings)
+            result.append(settings)
     return result
+
+
+def _check(settings: Settings) -> None:
+    if settings.verb == "eval":
+        if not (settings.model or settings.predictions):
+            raise SubbenchError("There is nothing to score. Give a fine-tuned --model, or --predictions FILE.")
+    elif settings.verb == "run" and not (settings.axis and settings.model):
+        raise SubbenchError(
+            "A study needs an axis and a model, as in --axis answer_length --model bert-base-uncased. "
+            "For a first look, try --suite demo."
+        )
+    elif not settings.axis:
+        raise SubbenchError("Name an axis, as in --axis answer_length. `subbench list` shows them all.")
+    if not (settings.metric and settings.sizes):
+        raise SubbenchError("A study needs at least one metric and one size. Leave them out for the defaults.")
 
 
 def _read(suite: str | Path) -> list[Settings]:
@@ -51,5 +62,5 @@ def _read(suite: str | Path) -> list[Settings]:
         raise SubbenchError(f"The suite {suite} names another suite. Copy that one's settings instead.")
     for key in (key for table in tables for key in table if key.replace("-", "_") in SHARED):
         raise SubbenchError(f"The suite {suite}: '{key}' holds for all its studies. Move it above the first one.")
-    common = configure(Settings(), top, f"The suite {suite}")
-    return [configure(common, table, f"The suite {suite}") for table in tables]
+    common = configure(Settings(), top, f"The suite {suite}", only=VERBS["run"])
+    return [configure(common, table, f"The suite {suite}", only=VERBS["run"]) for table in tables]

@@ -3,10 +3,13 @@
 import json
 import traceback
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 from subbench.core.contracts import Failure, Result, Runner, Task
 from subbench.core.errors import SubbenchError, cause
-from subbench.core.example import Answer, Example
+from subbench.core.example import Answer, Example, Missing
 from subbench.core.monitor import Monitor, Progress
 
 
@@ -29,18 +32,31 @@ class Worker:
                 self._tests[task.test] = tuple(example.blind() for example in data[task.test])
             if task.model_key not in self._runners:
                 self._runners[task.model_key] = task.model.load()
+            if task.keep and not hasattr(self._runners[task.model_key], "save"):
+                raise SubbenchError("It can't be saved. Leave out --keep-models.")
             test, sample, monitor = self._tests[task.test], data[task.sample], Monitor(task.key, watch)
             with monitor.listening():
                 given = list(self._runners[task.model_key].run(sample, test, task.seed))
             if len(given) != len(test):
                 raise SubbenchError(f"It gave {len(given):,} predictions for {len(test):,} test examples.")
             details = {**monitor.facts, "seconds": monitor.seconds, "notes": monitor.notes}
-            return Result(task.key, list(map(_answer, given, test)), json.loads(json.dumps(details, default=str)))
+            files = _saved(self._runners[task.model_key]) if task.keep else {}
+            answers = list(map(_answer, given, test))
+            return Result(task.key, answers, json.loads(json.dumps(details, default=str)), files)
         except Exception as error:
             return Failure(task.key, cause(error), traceback.format_exc())
 
 
+def _saved(runner: Any) -> dict[str, bytes]:
+    """They travel with the result, since a worker may not share a disk with the store."""
+    with TemporaryDirectory() as name:
+        runner.save(folder := Path(name))
+        return {file.relative_to(folder).as_posix(): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
 def _answer(given: object, example: Example) -> Answer:
+    if isinstance(given, Missing):
+        return given
     answer = Answer(given) if isinstance(given, str) else given
     if not (isinstance(answer, Answer) and isinstance(answer.text, str)):
         raise SubbenchError(f"It answered example '{example.id}' with {type(given).__name__}, not text or an Answer.")

@@ -13,15 +13,11 @@ def optimizer_steps(windows: int, batch_size: int, epochs: float, seed: int) -> 
     """The windows of each step: drawn at random, never by length, since length is under study."""
     generator = np.random.default_rng(seed)
     orders = (generator.permutation(windows).tolist() for _ in count())
-    batches = (
-        order[start : start + batch_size] for order in orders for start in range(0, windows, batch_size)
-    )
+    batches = (order[start : start + batch_size] for order in orders for start in range(0, windows, batch_size))
     return list(islice(batches, ceil(round(epochs * ceil(windows / batch_size), 6))))
 
 
-def micro_batches(
-    chosen: Sequence[int], lengths: Sequence[int], tokens: int, layout: Layout
-) -> list[list[int]]:
+def micro_batches(chosen: Sequence[int], lengths: Sequence[int], tokens: int, layout: Layout) -> list[list[int]]:
     """Split `chosen` into forward passes of about `tokens` tokens at most, longest windows first."""
     if layout == "packed":  # Even passes, with no small one at the end.
         total = sum(lengths[index] for index in chosen)

@@ -16,9 +16,7 @@ def dropout(values: Tensor, rate: float) -> Tensor:
     bits = np.random.SFC64(int(torch.randint(2**62, ()))).random_raw(-(-count // 4))
     keep = (bits.view(np.uint16)[:count] >= dropped).view(np.uint8)
     # The scale stays out of the mask, where bf16 would round it and bias every activation.
-    return (
-        values * torch.from_numpy(keep).view(values.shape).to(values.dtype) * (_LEVELS / (_LEVELS - dropped))
-    )
+    return values * torch.from_numpy(keep).view(values.shape).to(values.dtype) * (_LEVELS / (_LEVELS - dropped))
 
 
 class Dropout(nn.Dropout):

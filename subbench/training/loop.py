@@ -142,9 +142,7 @@ class Trainer:
             scaler.update()
             due = number % _STEPS_BETWEEN_CHECKS == 0 or number == len(steps) - 1
             if due and not self.accelerator.reduce(losses, "sum").isfinite():
-                raise SubbenchError(
-                    "The loss became NaN or infinite. Lower --learning-rate, or use --precision fp32."
-                )
+                raise SubbenchError("The loss became NaN or infinite. Lower --learning-rate, or use --precision fp32.")
         optimizer.zero_grad()
 
     def _my_passes(self, chosen: Sequence[int], lengths: Sequence[int]) -> list[list[int]]:

@@ -130,9 +130,7 @@ class Network(nn.Module):
         if self._token_types:
             inputs["token_type_ids"] = types[None] if self.layout == "packed" else packing.pad(types)
         seen: list[Tensor] = []
-        with self.model.base_model.register_forward_hook(
-            lambda _module, _inputs, output: seen.append(output[0])
-        ):
+        with self.model.base_model.register_forward_hook(lambda _module, _inputs, output: seen.append(output[0])):
             output = self.model(**inputs)
         logits = torch.stack([output.start_logits, output.end_logits], dim=-1)
         if self.layout == "packed":
@@ -142,6 +140,4 @@ class Network(nn.Module):
 
 def _same(found: Tensor, expected: Tensor) -> bool:
     """Equal to within fp32's rounding."""
-    return found.shape == expected.shape and bool(
-        (found - expected).abs().max() <= 1e-4 * expected.abs().max()
-    )
+    return found.shape == expected.shape and bool((found - expected).abs().max() <= 1e-4 * expected.abs().max())

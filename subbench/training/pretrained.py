@@ -29,14 +29,10 @@ def quietly() -> Iterator[None]:
 def load_tokenizer(folder: Path) -> Any:
     tokenizer = _load(transformers.AutoTokenizer, folder, "tokenizer")
     if not hasattr(tokenizer, "backend_tokenizer"):
-        raise SubbenchError(
-            "Its tokenizer gives no character offsets. Use a checkpoint with a tokenizer.json."
-        )
+        raise SubbenchError("Its tokenizer gives no character offsets. Use a checkpoint with a tokenizer.json.")
     # Without its files, transformers makes up a tokenizer that knows only the special tokens.
     if len(tokenizer) <= len(tokenizer.all_special_tokens) + 1:
-        raise SubbenchError(
-            f"{folder} has no tokenizer files. Save the tokenizer there with save_pretrained."
-        )
+        raise SubbenchError(f"{folder} has no tokenizer files. Save the tokenizer there with save_pretrained.")
     return tokenizer
 
 
@@ -65,9 +61,7 @@ def load_model(folder: Path, max_length: int) -> tuple[Any, set[str]]:
             ignore_mismatched_sizes=True,
         )
     new = set(info["missing_keys"]) | {name for name, *_ in info["mismatched_keys"]}
-    lacking = sorted(
-        name for name in new if name.startswith(f"{model.base_model_prefix}.") and "pooler" not in name
-    )
+    lacking = sorted(name for name in new if name.startswith(f"{model.base_model_prefix}.") and "pooler" not in name)
     if lacking:
         raise SubbenchError(
             f"Its weights don't fit its config.json: {len(lacking)} are missing or of another shape, such as "
@@ -77,9 +71,7 @@ def load_model(folder: Path, max_length: int) -> tuple[Any, set[str]]:
     if isinstance(table, torch.nn.Embedding):
         limit = table.num_embeddings - (0 if table.padding_idx is None else table.padding_idx + 1)
         if max_length > limit:
-            raise SubbenchError(
-                f"It reads at most {limit} tokens, not {max_length}. Give --max-length {limit}."
-            )
+            raise SubbenchError(f"It reads at most {limit} tokens, not {max_length}. Give --max-length {limit}.")
     return model, new
 
 

@@ -14,11 +14,21 @@ from subbench.core.recipe import Recipe
 from subbench.training.hardware import device_name
 from subbench.training.loop import Trainer
 from subbench.training.network import Network
-from subbench.training.pretrained import load_model, load_tokenizer
+from subbench.training.pretrained import load_model, load_tokenizer, quietly
 from subbench.training.spans import SpanObjective, answers
 from subbench.training.windows import MAX_QUESTION_TOKENS, Window, Windower
 
 MakeObjective = Callable[[Sequence[Window], Any], SpanObjective]
+
+
+def load_trainer(folder: Path, recipe: Recipe) -> tuple[Any, Windower, Trainer]:
+    """A checkpoint's tokenizer, and what cuts windows for it and trains it."""
+    tokenizer = load_tokenizer(folder)
+    model, new = load_model(folder, recipe.max_length)
+    trainer = Trainer(Network(model, new, "token_type_ids" in tokenizer.model_input_names), recipe)
+    with trainer.on_device():
+        trainer.probe(_probe(tokenizer, recipe.max_length))
+    return tokenizer, Windower(tokenizer, recipe.max_length, recipe.stride), trainer
 
 
 class SpanRunner:
@@ -28,15 +38,10 @@ class SpanRunner:
     """
 
     def __init__(self, folder: Path, recipe: Recipe, objective: MakeObjective | None = None) -> None:
-        tokenizer = load_tokenizer(folder)
-        model, new = load_model(folder, recipe.max_length)
-        self.windower = Windower(tokenizer, recipe.max_length, recipe.stride)
-        self.trainer = Trainer(Network(model, new, "token_type_ids" in tokenizer.model_input_names), recipe)
+        self.tokenizer, self.windower, self.trainer = load_trainer(folder, recipe)
         self._objective = objective or (lambda _windows, _config: SpanObjective(recipe.max_answer_length))
         self._test: Sequence[Example] = ()
         self._test_windows: list[Window] = []
-        with self.trainer.on_device():
-            self.trainer.probe(_probe(tokenizer, recipe.max_length))
 
     def run(self, sample: Sequence[Example], test: Sequence[Example], seed: int) -> list[Answer]:
         if tuple(test) != self._test:
@@ -46,7 +51,14 @@ class SpanRunner:
         with self.trainer.on_device():
             make = partial(self._objective, windows, self.trainer.network.model.config)
             objective = self.trainer.fit(make, windows, seed)
-            return answers(self._test_windows, self.trainer.predict(objective, self._test_windows))
+            spans = self.trainer.predict(objective, self._test_windows)
+        return answers(self._test_windows, spans, self.trainer.recipe.abstain)
+
+    def save(self, folder: Path) -> None:
+        """The model of the last `run`, for `from_pretrained`."""
+        with quietly():
+            self.trainer.network.model.save_pretrained(folder)
+            self.tokenizer.save_pretrained(folder)
 
     def _report(self, windows: Sequence[Window]) -> None:
         answerable = {window.index for window in windows if window.example.answers}

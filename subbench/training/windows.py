@@ -50,9 +50,7 @@ class Windower:
         self._tokenizer.encode_special_tokens = True  # "[SEP]" in a context is text.
         # A unigram model finds "<pad>" in its own vocabulary anyway, and RoBERTa gives that id no position.
         marks = tokenizer.pad_token_id, tokenizer.sep_token_id, tokenizer.cls_token_id
-        self._stand_ins = (
-            {} if tokenizer.unk_token_id is None else dict.fromkeys(marks, tokenizer.unk_token_id)
-        )
+        self._stand_ins = {} if tokenizer.unk_token_id is None else dict.fromkeys(marks, tokenizer.unk_token_id)
 
         pair = self._tokenizer.encode("a", "a")
         question, context = ([i for i, of in enumerate(pair.sequence_ids) if of == side] for side in (0, 1))
@@ -70,15 +68,11 @@ class Windower:
         questions = [
             self._as_text(encoding.ids)
             for start in range(0, len(texts), _CHUNK)
-            for encoding in self._tokenizer.encode_batch_fast(
-                texts[start : start + _CHUNK], add_special_tokens=False
-            )
+            for encoding in self._tokenizer.encode_batch_fast(texts[start : start + _CHUNK], add_special_tokens=False)
         ]
         longest = min(max(map(len, questions), default=0), MAX_QUESTION_TOKENS)
         if self.stride >= (room := self._room - longest):
-            advice = (
-                f"Give a --stride under {room}, or raise --max-length" if room > 0 else "Raise --max-length"
-            )
+            advice = f"Give a --stride under {room}, or raise --max-length" if room > 0 else "Raise --max-length"
             raise SubbenchError(
                 f"--stride {self.stride} is the overlap between windows, but --max-length {self.max_length} "
                 f"leaves only {max(room, 0)} tokens for the context beside the longest question. "
@@ -109,9 +103,7 @@ class Windower:
                         _joined(self._special_types, *types),
                         context_start,
                         offsets[start:stop],
-                        (span[0] + shift, span[1] + shift)
-                        if span and start <= span[0] <= span[1] < stop
-                        else None,
+                        (span[0] + shift, span[1] + shift) if span and start <= span[0] <= span[1] < stop else None,
                         len(question) < len(whole_question),
                     )
                 )
@@ -121,9 +113,7 @@ class Windower:
         new = list({example.context for example in examples} - self._contexts.keys())
         for start in range(0, len(new), _CHUNK):
             texts = new[start : start + _CHUNK]
-            for text, tokens in zip(
-                texts, self._tokenizer.encode_batch(texts, add_special_tokens=False), strict=True
-            ):
+            for text, tokens in zip(texts, self._tokenizer.encode_batch(texts, add_special_tokens=False), strict=True):
                 ids = np.array(self._as_text(tokens.ids), np.int32)
                 self._contexts[text] = ids, _trimmed(text, tokens.offsets)
 
@@ -151,7 +141,5 @@ def _answer_tokens(example: Example, offsets: Ints) -> tuple[int, int] | None:
     answer = example.answer
     if answer is None or answer.start is None:
         return None
-    covering = np.flatnonzero(
-        (offsets[:, 1] > answer.start) & (offsets[:, 0] < answer.start + len(answer.text))
-    )
+    covering = np.flatnonzero((offsets[:, 1] > answer.start) & (offsets[:, 0] < answer.start + len(answer.text)))
     return (int(covering[0]), int(covering[-1])) if len(covering) else None

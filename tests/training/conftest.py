@@ -92,9 +92,7 @@ def make_examples():
         words = ["river", "stone", "green", "walked", "under", "the", "old", "bridge", "and", "sang"]
         examples = []
         for number in range(count):
-            before, after = (
-                " ".join(generator.choices(words, k=generator.randint(1, longest // 2))) for _ in range(2)
-            )
+            before, after = (" ".join(generator.choices(words, k=generator.randint(1, longest // 2))) for _ in range(2))
             year = str(generator.randint(1950, 2010))
             answer = Answer(year, len(before) + 1)
             examples.append(Example(f"{seed}-{number}", f"{before} {year} {after}", "When?", (answer,)))

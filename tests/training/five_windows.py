@@ -10,14 +10,9 @@ from subbench.training import SpanObjective, SpanRunner
 
 folder, out = map(Path, sys.argv[1:])
 # The last step of each epoch has one window, so one process has nothing to do in it.
-runner = SpanRunner(
-    folder, Recipe(batch_size=4, learning_rate=1e-3, max_length=64, stride=8, precision="fp32")
-)
+runner = SpanRunner(folder, Recipe(batch_size=4, learning_rate=1e-3, max_length=64, stride=8, precision="fp32"))
 windows = runner.windower.cut(
-    [
-        Example(str(n), "and " * n + "Ada won the race", "Who?", (Answer("Ada", 4 * n),))
-        for n in (3, 9, 1, 7, 5)
-    ]
+    [Example(str(n), "and " * n + "Ada won the race", "Who?", (Answer("Ada", 4 * n),)) for n in (3, 9, 1, 7, 5)]
 )
 trainer = runner.trainer
 with trainer.on_device():

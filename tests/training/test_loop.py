@@ -71,9 +71,7 @@ class LongOrShort(Objective):
 
     def loss(self, batch):
         long = torch.tensor([len(window) > 25 for window in batch.windows], device=batch.hidden.device)
-        return nn.functional.binary_cross_entropy_with_logits(
-            self.predict(batch), long.float(), reduction="none"
-        )
+        return nn.functional.binary_cross_entropy_with_logits(self.predict(batch), long.float(), reduction="none")
 
     def predict(self, batch):
         return self.head(batch.hidden[[end - 1 for end in batch.packing.bounds[1:]]])[:, 0]
@@ -109,9 +107,7 @@ def test_two_processes_train_and_predict_five_windows_as_one_does(random_checkpo
     loopback = next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
     environment = os.environ | {"CUDA_VISIBLE_DEVICES": "", "GLOO_SOCKET_IFNAME": loopback}
     for launcher in ([], [script.with_name("loopback_torchrun.py"), "--nproc-per-node=2"]):
-        subprocess.run(
-            [sys.executable, *launcher, script, folder, tmp_path], env=environment, check=True, timeout=180
-        )
+        subprocess.run([sys.executable, *launcher, script, folder, tmp_path], env=environment, check=True, timeout=180)
     results = {path.stem: json.loads(path.read_text()) for path in tmp_path.glob("*.json")}
     assert sorted(results) == ["0-of-1", "0-of-2", "1-of-2"]
     assert results["0-of-2"] == results["1-of-2"]

@@ -68,9 +68,7 @@ def test_a_head_that_mixes_tokens_is_not_packed(random_checkpoint):
 
 
 @pytest.mark.parametrize("architecture", ["bert", "deberta-v2"])
-def test_a_window_has_the_same_loss_and_span_in_batches_of_any_width(
-    random_checkpoint, make_examples, architecture
-):
+def test_a_window_has_the_same_loss_and_span_in_batches_of_any_width(random_checkpoint, make_examples, architecture):
     runner = SpanRunner(random_checkpoint(architecture), RECIPE)
     short, *others = sorted(runner.windower.cut(make_examples(6, longest=90)), key=len)
     alone, beside = runner.trainer.network([short]), runner.trainer.network([*others, short])

@@ -151,9 +151,7 @@ def test_each_runner_in_a_process_has_its_own_precision(random_checkpoint, cell)
 
 
 @pytest.mark.parametrize("precision", ["auto", "bf16"])
-def test_a_model_that_fails_in_bf16_gets_fp32_unless_bf16_was_asked_for(
-    random_checkpoint, monkeypatch, precision
-):
+def test_a_model_that_fails_in_bf16_gets_fp32_unless_bf16_was_asked_for(random_checkpoint, monkeypatch, precision):
     def overflow(module, _inputs):
         if torch.is_autocast_enabled("cpu") or torch.is_autocast_enabled("cuda"):
             raise RuntimeError("overflow")
@@ -168,9 +166,7 @@ def test_a_model_that_fails_in_bf16_gets_fp32_unless_bf16_was_asked_for(
                 SpanRunner(random_checkpoint(), recipe)
 
 
-@pytest.mark.parametrize(
-    "architecture", ["distilbert", "roberta", "electra", "modernbert", "deberta", "deberta-v2"]
-)
+@pytest.mark.parametrize("architecture", ["distilbert", "roberta", "electra", "modernbert", "deberta", "deberta-v2"])
 def test_every_architecture_trains_where_auto_means_bf16(random_checkpoint, cell, monkeypatch, architecture):
     monkeypatch.setattr(loop, "actual_precision", lambda *_: "bf16")
     predictions, _ = cell(SpanRunner(random_checkpoint(architecture), replace(RECIPE, precision="auto")))

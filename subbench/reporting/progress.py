@@ -7,10 +7,10 @@ from typing import Any
 
 from subbench.core.contracts import Failure, Result
 from subbench.core.monitor import Progress
-from subbench.report.plans import command
-from subbench.report.tables import plain
-from subbench.report.terminal import Terminal
-from subbench.report.words import duration
+from subbench.reporting.plans import command
+from subbench.reporting.tables import plain
+from subbench.reporting.terminal import Terminal
+from subbench.reporting.words import duration
 from subbench.study.pace import Pace
 from subbench.study.plan import Job, Plan
 
@@ -104,6 +104,13 @@ class StudyProgress:
 
     def _warn(self, left: float) -> None:
         plan, self._warned = self._plan, True
+        self._terminal.notice(
+            f"This study will take about {duration(left)} here. Ctrl-C keeps the finished cells, and the same "
+            "command goes on from them."
+        )
+        if plan.settings.verb != "run":
+            self._terminal.notice("For a result in minutes, add --eval-size 1000.")
+            return
         first = next(iter(plan.jobs.values()))
         size, tests = min(_QUICK_SIZE, max(plan.axes[0].sizes)), min(_QUICK_SIZE, len(plan.test))
         changes = {"sizes": (size,), "seeds": 1, "eval_size": tests, "control": False}
@@ -114,10 +121,5 @@ class StudyProgress:
             changes |= _SMALL_MODEL
             if first.task.model.name == _SMALL_MODEL["model"]:
                 changes |= {"sizes": (min(size, 1000),), "eval_size": min(tests, 500)}
-        self._terminal.notice(
-            f"This study will take about {duration(left)} here. Ctrl-C keeps the finished cells, and the same "
-            "command goes on from them."
-        )
-        if first.cell.size:
-            self._terminal.notice("For a result in minutes, try:")
-            self._terminal.notice("  " + command(plan.settings, changes), "bold")
+        self._terminal.notice("For a result in minutes, try:")
+        self._terminal.notice("  " + command(plan.settings, changes), "bold")

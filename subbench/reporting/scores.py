@@ -6,9 +6,9 @@ from typing import Any
 
 from subbench.analysis.matrix import Matrix, matrices
 from subbench.core.contracts import ALL, MIXED
-from subbench.report.results import Results
-from subbench.report.tables import Block, Table
-from subbench.report.words import counted
+from subbench.reporting.results import Results
+from subbench.reporting.tables import Block, Table
+from subbench.reporting.words import counted
 from subbench.study.records import MetricRecord, StudyRecord
 from subbench.study.settings import Format
 from subbench.study.store import Store
@@ -20,23 +20,26 @@ COLUMNS = (
 UNDERTRAINED_F1 = 20
 
 
-def study_results(studies: Sequence[StudyRecord], store: Store, format: Format) -> Results:
+def study_results(studies: Sequence[StudyRecord], store: Store, format: Format, remarks: Sequence[str]) -> Results:
     rows: dict[tuple[Any, ...], None] = {}
     blocks: list[Block] = []
     notes: list[str] = []
     for study in studies:
         found = [matrix for matrix in matrices(study, store) if any(matrix.rows.values())]
         rows |= dict.fromkeys(row for matrix in found for row in _rows(matrix))
-        for _, of_model in groupby(found, lambda matrix: (matrix.axis.name, matrix.model.name)):
-            blocks += _blocks(list(of_model))
+        if study.train is None:
+            blocks += [_untrained_table(list(of_axis)) for _, of_axis in groupby(found, lambda m: m.axis.name)]
+        else:
+            for _, of_model in groupby(found, lambda matrix: (matrix.axis.name, matrix.model.name)):
+                blocks += _blocks(list(of_model))
         notes += _notes(study, found, store) if found else ()
     flat = [dict(zip(COLUMNS, row, strict=True)) for row in rows]
-    return Results(COLUMNS, flat, blocks, list(dict.fromkeys(notes)), format)
+    return Results(COLUMNS, flat, blocks, [*dict.fromkeys(notes), *remarks], format)
 
 
 def _rows(matrix: Matrix) -> Iterator[tuple[Any, ...]]:
     for trained_on, row in matrix.rows.items():
-        place = (matrix.dataset, matrix.axis.name, matrix.model.name, trained_on, matrix.size)
+        place = (matrix.dataset, matrix.axis.name or None, matrix.model.name, trained_on or None, matrix.size or None)
         for tested_on, score in row.scores.items() if row else ():
             assert row
             yield (
@@ -84,6 +87,24 @@ def _table(by_size: Sequence[Matrix]) -> Table:
     return Table(title, ["size", "trained on", *first.counts, "seeds", *["gap"] * has_gap], groups, keys=2, text=2)
 
 
+def _untrained_table(of_axis: Sequence[Matrix]) -> Table:
+    first = of_axis[0]
+    groups = [
+        [
+            [
+                "" if line else model,
+                matrix.metric.name,
+                *(number(score, matrix.metric) for score in row.scores.values()),
+            ]
+            for line, matrix in enumerate(of_model)
+            if (row := matrix.rows[""])
+        ]
+        for model, of_model in groupby(of_axis, lambda matrix: matrix.model.name)
+    ]
+    title = f"Scores on {first.dataset}" + f", for each {first.axis.name}" * bool(first.axis.name)
+    return Table(title, ["model", "metric", *first.counts], groups, keys=2, text=2)
+
+
 def number(value: float, metric: MetricRecord) -> str:
     low, high = metric.range
     return f"{value:z.{3 if high - low <= 1 else 1}f}"
@@ -109,18 +130,19 @@ def _meaning(matrix: Matrix, others: Sequence[Matrix]) -> str:
 
 def _notes(study: StudyRecord, found: Sequence[Matrix], store: Store) -> Iterator[str]:
     for axis in study.axes:
-        for counts in [matrix.counts for matrix in found if matrix.axis == axis][:1]:
+        for counts in [matrix.counts for matrix in found if matrix.axis == axis and axis.name][:1]:
             parts = [f"{counts[name]:,} {name} ({rule})" for name, rule in axis.subdomains.items()]
             yield f"Of the {counts[ALL]:,} test examples, {axis.name} has {', '.join(parts)}."
     if any(cell.trained_on == MIXED for cell in study.cells):
         yield f"{MIXED} is a control, trained on a sample of all the subdomains. It has no part in the gap."
     for model in study.models:
-        if model.fine_tuned:
+        if model.fine_tuned and study.train:
             yield f"{model.name} was already fine-tuned for QA, so it has seen every subdomain."
         cells = [cell for cell in study.cells if cell.model == model.name and store.has_cell(cell.key)]
         noted = [(cell, note) for cell in cells for note in store.details(cell.key).get("notes", ())]
         # Notes that differ only in their counts are said once, for the largest sample.
         kinds = {note.lstrip("0123456789,"): (cell, note) for cell, note in sorted(noted, key=lambda n: n[0].size)}
         for cell, note in kinds.values():
-            yield f"{model.name}, for example on {cell.size:,} of {cell.trained_on}: {note}"
+            where = f", for example on {cell.size:,} of {cell.trained_on}" if cell.size else ""
+            yield f"{model.name}{where}: {note}"
     yield from study.notes

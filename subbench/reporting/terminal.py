@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from subbench.report.tables import Block, for_terminal, plain
+from subbench.reporting.tables import Block, for_terminal, plain
 
 if TYPE_CHECKING:
     pass

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from subbench.core.errors import SubbenchError
-from subbench.report import tables
-from subbench.report.tables import Block
+from subbench.reporting import tables
+from subbench.reporting.tables import Block
 from subbench.study.settings import Format
 
 if TYPE_CHECKING:

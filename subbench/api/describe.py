@@ -1,0 +1,44 @@
+"""`subbench describe`."""
+
+from typing import Any
+
+from subbench.analysis.composition import MEASURES, Composition
+from subbench.api.start import started
+from subbench.core.errors import Unavailable
+from subbench.reporting.compositions import composition_results
+from subbench.reporting.results import Results
+from subbench.study.partitions import Partitioner, crossing
+from subbench.study.splits import SplitLoader
+
+
+def describe(**settings: Any) -> Results:
+    """Show what is in each subdomain of an axis. The arguments are the flags of `subbench describe`."""
+    with started("describe", settings) as (asked, registry, terminal):
+        loader, partitioner = SplitLoader(registry), Partitioner()
+        measures = [registry.resolve("axis", name) for name in MEASURES]
+        found: list[Composition] = []
+        measured: dict[object, Any] = {}
+        notes: list[str] = []
+        for study in asked:
+            axes = [crossing(registry, axis) for axis in study.axis]
+            by = None if study.by is None else crossing(registry, study.by)
+            try:
+                splits = loader.load(study)
+            except Unavailable as error:
+                if len(asked) == 1 or (study is asked[-1] and not found):
+                    raise
+                notes.append(f"Left out: {error}")
+                continue
+            for notice in splits.notices:
+                terminal.notice(notice)
+            second = (by.name, partitioner.fitted(by, splits)) if by else None
+            notes += [*splits.notes, *(second[1].notes if second else ())]
+            for axis in axes:
+                partition = partitioner.fitted(axis, splits)
+                notes += partition.notes
+                for split, pool in (("train", splits.train), ("test", splits.test)):
+                    if len(pool):
+                        if pool not in measured:
+                            measured[pool] = [measure.measures(pool.examples) for measure in measures]
+                        found.append(Composition.of(splits.name, split, (axis.name, partition), second, measured[pool]))
+        return composition_results(found, list(dict.fromkeys(notes)), asked[0].format)

@@ -1,0 +1,52 @@
+"""`subbench export`."""
+
+from typing import Any
+
+from subbench.api.start import started
+from subbench.core.errors import SubbenchError
+from subbench.core.files import slug
+from subbench.core.outputs import write_files
+from subbench.data.export import CARD, json_lines
+from subbench.reporting.results import Results
+from subbench.reporting.tables import Table
+from subbench.study.partitions import Partitioner, crossing
+from subbench.study.splits import SplitLoader
+
+_COLUMNS = ("dataset", "axis", "split", "subdomain", "count", "file")
+
+
+def export(**settings: Any) -> Results:
+    """Write each subdomain as JSON Lines. The arguments are the flags of `subbench export`.
+
+    The first n lines of a training file are the sample that `run` draws for size n with the first seed.
+    """
+    with started("export", settings) as ([asked], registry, terminal):
+        if asked.to is None:
+            raise SubbenchError("Say where to write, as in --to subdomains.")
+        folder = asked.to.expanduser()
+        axes = {axis.name: axis for axis in (crossing(registry, axis) for axis in asked.axis)}
+        splits = SplitLoader(registry).load(asked)
+        for notice in splits.notices:
+            terminal.notice(notice)
+        files, rows, notes = [], [], list(splits.notes)
+        for name, axis in axes.items():
+            partition = Partitioner().fitted(axis, splits)
+            orders = splits.train.orders(1, partition.train, partition.rules)
+            notes += partition.notes
+            for subdomain in partition.rules:
+                parts = {
+                    "train": [splits.train.examples[index] for index in orders[subdomain]],
+                    "test": [
+                        e for e, label in zip(splits.test.examples, partition.test, strict=True) if label == subdomain
+                    ],
+                }
+                place = f"{slug(name)}/{slug(subdomain)}"
+                files += [(f"{place}/README.md", CARD)] * any(parts.values())
+                for split, examples in parts.items():
+                    if examples:
+                        files.append((file := f"{place}/{split}.jsonl", json_lines(examples)))
+                        values = splits.name, name, split, subdomain, len(examples), str(folder / file)
+                        rows.append(dict(zip(_COLUMNS, values, strict=True)))
+        write_files(folder, files)
+    table = Table("Written", ["file", "examples"], [[[str(row["file"]), f"{row['count']:,}"] for row in rows]])
+    return Results(_COLUMNS, rows, [table], list(dict.fromkeys(notes)), asked.format)

@@ -1,0 +1,83 @@
+"""`subbench report`."""
+
+from collections.abc import Iterator, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from subbench.analysis.curves import PredictedLength, predicted_lengths
+from subbench.analysis.matrix import matrices
+from subbench.core.errors import SubbenchError
+from subbench.core.files import slug
+from subbench.core.outputs import write_files
+from subbench.reporting import tables
+from subbench.reporting.results import Results
+from subbench.reporting.tables import Table
+from subbench.reporting.words import counted
+from subbench.study.records import StudyRecord
+from subbench.study.settings import Settings, settings_for, several
+from subbench.study.shelf import Shelf
+
+Output = tuple[str, str, dict[str, bytes]]
+"""A name, what it shows, and its contents by file type."""
+
+
+def report(*stores: str | PathLike[str] | Sequence[str | PathLike[str]], **settings: Any) -> Results:
+    """Draw the paper's figures and its Table 2 from stores. The arguments are those of `subbench report`."""
+    asked = settings_for("report", settings)
+    if asked.to is None:
+        raise SubbenchError("Say where to write, as in --to report.")
+    folders = [Path(store) for given in stores for store in several(given)] or [Settings().out]
+    shelf, folder = Shelf(folders), asked.to.expanduser()
+    studies = [study for study in shelf.studies() if study.train]
+    outputs = [output for study in studies for output in _figures(study, shelf)]
+    if lengths := [found for study in studies for found in predicted_lengths(study, shelf)]:
+        outputs.append(_table_2(lengths))
+    if not outputs:
+        raise SubbenchError(f"There is no trained cell in {', '.join(map(str, folders))}. Use `subbench run` first.")
+    files = [(f"{name}.{kind}", shows, content) for name, shows, kinds in outputs for kind, content in kinds.items()]
+    write_files(folder, [(name, content) for name, _, content in files])
+    listed = [f"{folder / name}.{{{','.join(kinds)}}}" for name, _, kinds in outputs]
+    rows = [{"file": str(folder / name), "shows": shows} for name, shows, _ in files]
+    notes = list(dict.fromkeys(note for study in studies for note in study.notes))
+    return Results(
+        ("file", "shows"), rows, [Table("Written", ["file"], [[[name] for name in listed]])], notes, asked.format
+    )
+
+
+def _figures(study: StudyRecord, shelf: Shelf) -> Iterator[Output]:
+    from subbench.reporting import figures
+
+    found = list(matrices(study, shelf))
+    for model in study.models:
+        own = [matrix for matrix in found if matrix.model == model]
+        caption = f"{model.name}{' (already fine-tuned)' * model.fine_tuned} on {study.dataset}"
+        for chart in figures.charts(own):
+            if points := list(figures.points(chart)):
+                numbers = (tables.as_csv(list(points[0]), points) + "\n").encode()
+                name = f"{slug(study.dataset)}/{slug(model.name)}/{slug(chart.name)}"
+                yield name, f"{chart.title}: {caption}", figures.draw(chart, caption) | {"csv": numbers}
+
+
+def _table_2(lengths: Sequence[PredictedLength]) -> Output:
+    from subbench.reporting import figures
+
+    groups = [
+        [
+            [
+                *(
+                    ("",) * 4
+                    if number
+                    else (found.dataset, found.model, found.axis, f"{found.size:,} ({counted(found.seeds, 'seed')})")
+                ),
+                name,
+                f"{words:.2f}",
+            ]
+            for number, (name, words) in enumerate(found.words.items())
+        ]
+        for found in lengths
+    ]
+    header = ["dataset", "model", "axis", "size", "trained on", "words"]
+    table = Table("Mean length of the predicted answers, on the whole test split", header, groups, text=5)
+    texts = {"md": tables.as_markdown([table]), "tex": tables.as_latex([table])}
+    return "table-2", table.title, figures.draw_table(table) | {k: f"{text}\n".encode() for k, text in texts.items()}

@@ -1,0 +1,44 @@
+"""Progress of slow work outside the cells, such as a download. It goes to stderr."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_quiet = ContextVar("quiet", default=False)
+
+
+@contextmanager
+def quietly(quiet: bool) -> Iterator[None]:
+    token = _quiet.set(quiet)
+    try:
+        yield
+    finally:
+        _quiet.reset(token)
+
+
+@contextmanager
+def activity(description: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function to call with the fraction that is done. A terminal gets a bar, a log a line each fifth."""
+    if _quiet.get():
+        yield lambda _: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    console.print(description)
+    if console.is_terminal or console.is_jupyter:
+        columns = progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeRemainingColumn()
+        with progress.Progress(*columns, console=console, transient=True, refresh_per_second=2) as bar:
+            task = bar.add_task("", total=1)
+            yield lambda fraction: bar.update(task, completed=fraction)
+        return
+    said = 0
+
+    def log(fraction: float) -> None:
+        nonlocal said
+        if said < int(5 * fraction) < 5:
+            said = int(5 * fraction)
+            console.print(f"  {fraction:.0%}")
+
+    yield log

@@ -1,0 +1,31 @@
+"""Writes a command's files into a folder of the user's, and never over their work."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from subbench.core.errors import SubbenchError, cause
+from subbench.core.files import whole
+from subbench.core.fingerprint import file_digest
+
+_MANIFEST = ".subbench-files.json"
+
+
+def write_files(folder: Path, files: Sequence[tuple[str, bytes]]) -> None:
+    """Replaces only files that are as subbench wrote them. If any other is in the way, it writes nothing."""
+    names = [name.casefold() for name, _ in files]
+    for name in {name for name in names if names.count(name) > 1}:
+        raise SubbenchError(f"Two outputs would both be the file {name}. Give their axes or subdomains other names.")
+    manifest = folder / _MANIFEST
+    try:
+        ours = dict(json.loads(manifest.read_bytes())) if manifest.exists() else {}
+        hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files}
+        for name in hashes:
+            if (path := folder / name).exists() and file_digest(path) not in (hashes[name], ours.get(name)):
+                raise SubbenchError(f"{path} is not as subbench wrote it. Move it away, or give another --to.")
+        for name, content in (*files, (_MANIFEST, json.dumps(ours | hashes, indent=1).encode())):
+            with whole(folder / name) as draft:
+                draft.write_bytes(content)
+    except (OSError, ValueError, TypeError) as error:
+        raise SubbenchError(f"Can't write to {folder} ({cause(error)}). Give another --to.") from error

@@ -1,0 +1,32 @@
+"""The JSON Lines of the MRQA 2019 shared task."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from subbench.core.example import Answer, Example
+from subbench.data.files import expecting, read_text
+
+
+def read_mrqa(path: Path, language: str = "") -> list[Example]:
+    """Examples are trained on their detected spans, and scored on their `answers`."""
+    examples = []
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        with expecting(f"line {number:,} of {path}", "JSON Lines in MRQA's layout: context, qas > detected_answers"):
+            if line.strip() and "header" not in (passage := json.loads(line)):
+                examples += [_example(passage["context"], question, language) for question in passage["qas"]]
+    return examples
+
+
+def _example(context: str, question: dict[str, Any], language: str) -> Example:
+    spans = [
+        Answer(context[first : last + 1], first) if 0 <= first <= last < len(context) else Answer(answer["text"])
+        for answer in question["detected_answers"]
+        for first, last in answer["char_spans"]
+    ]
+    if not isinstance(accepted := question["answers"], list):
+        raise TypeError("its answers are no list")
+    answers = tuple(spans or map(Answer, accepted))
+    return Example(
+        str(question["qid"]), context, question["question"], answers, language=language, accepted=tuple(accepted)
+    )

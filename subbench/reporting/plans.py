@@ -1,0 +1,99 @@
+"""What a study is about to do."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from subbench.core.options import changed_options, flag, option_values
+from subbench.core.specs import spec_of
+from subbench.reporting.tables import Block, Table
+from subbench.reporting.words import counted, duration
+from subbench.study.partitions import Pending
+from subbench.study.plan import Job, Plan
+from subbench.study.settings import VERBS, Settings
+from subbench.study.subdomains import AxisPlan
+
+
+def plan_blocks(plan: Plan) -> Iterator[Block]:
+    settings, trains = plan.settings, plan.settings.verb == "run"
+    models = ", ".join(m.name + " (already fine-tuned)" * (m.fine_tuned and trains) for m in plan.record.models)
+    title = f"Plan: {models} on {plan.splits.name}"
+    rows = [
+        [
+            ["" if number else axis.name, part.name, part.rule, *[f"{part.train:,}"] * trains, f"{part.test:,}"]
+            for number, part in enumerate(axis.subdomains)
+        ]
+        for axis in plan.axes
+        if axis.subdomains
+    ]
+    header = ["axis", "subdomain", "rule", *["train"] * trains, "test"]
+    yield Table(title, header, rows, keys=2, text=3, wraps=2) if rows else title
+    recipe = ", ".join(
+        f"{name.replace('_', ' ')} {_short(value)}" if value is not True else name
+        for name, value in option_values(plan.recipe).items()
+        if name in VERBS[settings.verb] and value is not False
+    )
+    control = "with" if settings.control else "without"
+    training = (
+        f"Sizes {_sizes(sorted(set(settings.sizes)))}; {counted(settings.seeds, 'seed')}; {control} the mixed control; "
+    )
+    yield f"{training * trains}{counted(len(plan.test), 'test example')}. Recipe: {recipe}."
+    for axis in plan.axes:
+        yield from _exceptions(axis, settings)
+
+
+def _exceptions(axis: AxisPlan, settings: Settings) -> Iterator[str]:
+    if isinstance(axis.partition, Pending):
+        yield f"{axis.name} is pending: it is slow to fit, which a real run does first."
+    elif axis.partition.rules != axis.partition.test_rules:
+        rules = "; ".join(f"{name} is {rule}" for name, rule in axis.partition.test_rules.items())
+        yield f"{axis.name} is fitted again on the test split, where {rules}."
+    if axis.sizes and max(axis.sizes) < max(settings.sizes):
+        yield f"{axis.name}: sizes are cut to {max(axis.sizes):,}, which is all that its smallest subdomain has."
+    if left_out := [subdomain.name for subdomain in axis.subdomains if subdomain.left_out]:
+        why = "too few examples to train on, so counted only in 'all'" if axis.sizes else "no test example is in"
+        yield f"{axis.name}: {why}: {', '.join(left_out)}."
+
+
+def cost(plans: Sequence[Plan], jobs: Sequence[Job], seconds: float | None) -> Iterator[str]:
+    """A sentence for each dataset. `jobs` are those left to do, which should take one worker `seconds`."""
+    for dataset in dict.fromkeys(plan.splits.name for plan in plans):
+        own = [plan for plan in plans if plan.splits.name == dataset]
+        cells, pending = {key for plan in own for key in plan.jobs}, sum(plan.pending for plan in own)
+        left = [job for job in jobs if job.task.key in cells]
+        trained, tested = sum(job.sample.size for job in left), sum(len(job.test) for job in left)
+        yield (
+            f"{dataset}: {counted(len(cells) + pending, 'cell')}: {len(cells) - len(left):,} in the store, "
+            f"{len(left):,} to {'train' if own[0].settings.verb == 'run' else 'predict'}"
+            + f", {pending:,} pending" * bool(pending)
+            + f". That is {f'{trained:,} training examples and ' * bool(trained)}{tested:,} predictions" * bool(left)
+            + ", without the pending cells" * bool(left and pending)
+            + "."
+        )
+    if seconds:
+        yield f"At the pace of the stored cells, that takes one worker about {duration(seconds)}."
+
+
+def command(settings: Settings, changes: Mapping[str, Any]) -> str:
+    """The command line for a study like this one. A change to None restores a default."""
+    words = ["subbench", "run"]
+    for name, value in (changed_options(settings) | {"suite": None, **changes}).items():
+        if name == "sizes" and value:
+            value = ",".join(map(str, value))
+        if isinstance(value, bool):
+            words.append(flag(name if value else f"no_{name}"))
+        elif value is not None:
+            for item in value if isinstance(value, tuple) else [value]:
+                is_component = hasattr(item, "name") and not hasattr(item, "__fspath__")
+                words += [flag(name), spec_of(item) if is_component else _short(item)]
+    return shlex.join(words)
+
+
+def _short(value: Any) -> str:
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def _sizes(sizes: Sequence[int]) -> str:
+    if len(sizes) > 5:
+        return f"{sizes[0]:,} to {sizes[-1]:,} ({len(sizes)} of them)"
+    return ", ".join(map(str, sizes))

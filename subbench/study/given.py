@@ -1,0 +1,67 @@
+"""A predictions file, standing in for the model that wrote it."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+from subbench.core.errors import SubbenchError
+from subbench.core.example import MISSING, Answer, Example
+from subbench.core.fingerprint import digest
+from subbench.core.options import configure, option
+from subbench.core.specs import parse_spec
+from subbench.data.predictions import read_predictions
+
+
+@dataclass(frozen=True)
+class Predictions:
+    name: str
+    answers: Mapping[str, str] = field(repr=False)
+
+    def fingerprint(self) -> str:
+        return digest("predictions", self.answers)
+
+    def load(self) -> Self:
+        return self
+
+    def run(self, sample: Sequence[Example], test: Sequence[Example], seed: int) -> list[Answer]:
+        return [Answer(self.answers[e.id]) if e.id in self.answers else MISSING for e in test]
+
+    def compare(self, test: Sequence[Example]) -> list[tuple[str, list[str]]]:
+        """Sentences on the ids that are missing or unknown, each with those ids."""
+        ids = Counter(example.id for example in test)
+        if shared := [key for key, count in ids.items() if count > 1]:
+            raise SubbenchError(
+                f"The ids are ambiguous: {len(shared):,} of them, such as '{shared[0]}', each belong to several test "
+                "examples, so predictions can't be matched. Give each example its own id."
+            )
+        missing, unknown = [key for key in ids if key not in self.answers], [k for k in self.answers if k not in ids]
+        if len(missing) == len(ids):
+            raise SubbenchError(
+                f"The predictions '{self.name}' have none of the test split's ids, such as '{missing[0]}'. "
+                "Give the data that they were made for as --dataset or --test."
+            )
+        findings = [
+            (f"{self.name}: {len(missing):,} of the test split's ids are missing, and score 0", missing),
+            (f"{self.name}: {len(unknown):,} of its ids are unknown to the test split, and are ignored", unknown),
+        ]
+        return [finding for finding in findings if finding[1]]
+
+
+@dataclass(frozen=True)
+class _Options:
+    label: str = option("", "Its name in results.")
+
+
+def predictions(wanted: object) -> Predictions:
+    """From `FILE[:label=NAME]` or, in Python, from `{id: answer}`."""
+    if isinstance(wanted, Mapping) and all(isinstance(answer, str) for answer in wanted.values()):
+        return Predictions("predictions", {str(key): answer for key, answer in wanted.items()})
+    if not isinstance(wanted, str | PathLike):
+        raise SubbenchError("Predictions must be a file, or a dict from ids to answers that are text.")
+    name, options = parse_spec(wanted) if isinstance(wanted, str) else (wanted, {})
+    path = Path(name).expanduser()
+    label = configure(_Options(), options, f"The predictions file {name}").label
+    return Predictions(label or Path(path.name.removesuffix(".gz")).stem, read_predictions(path))

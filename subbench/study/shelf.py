@@ -1,0 +1,91 @@
+"""Several stores, read as one."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from subbench.core.errors import SubbenchError
+from subbench.study.records import AxisRecord, CellRecord, ModelRecord, StudyRecord
+from subbench.study.store import Store
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+class Shelf:
+    """What two stores both have is read from the first."""
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        for folder in folders:
+            if not (folder.expanduser() / "store.json").is_file():
+                raise SubbenchError(f"{folder} is no subbench store. Give a folder that `subbench run` has written.")
+        self._stores = [Store(folder) for folder in folders]
+        self._studies = [(study, store) for store in self._stores for study in store.studies()]
+        self._partitions = {axis.partition: store for study, store in self._studies for axis in study.axes}
+
+    def studies(self) -> list[StudyRecord]:
+        """One for each pair of training and test data, with the cells of all the studies that used it."""
+        groups: dict[tuple[str | None, str], list[StudyRecord]] = defaultdict(list)
+        for study in sorted((study for study, _ in self._studies), key=lambda study: study.created):
+            groups[study.train, study.test].append(study)
+        names = _distinct({key: group[-1].dataset for key, group in groups.items() if key[0]})
+        return [replace(_merged(group), dataset=names.get(key, group[-1].dataset)) for key, group in groups.items()]
+
+    def test_subdomains(self, partition: str) -> list[str | None]:
+        return self._partitions[partition].test_subdomains(partition)
+
+    def has_scores(self, cell: str, metric: str) -> bool:
+        return any(store.has_scores(cell, metric) for store in self._holding(cell))
+
+    def scores(self, cell: str, metric: str) -> "NDArray[np.float64]":
+        return next(store.scores(cell, metric) for store in self._holding(cell))
+
+    def has_cell(self, cell: str) -> bool:
+        return bool(self._holding(cell))
+
+    def predicted_words(self, cell: str) -> list[int]:
+        return self._holding(cell)[0].predicted_words(cell)
+
+    def _holding(self, cell: str) -> list[Store]:
+        # Only the first: two machines' predictions for one cell can differ, and their scores must not be mixed.
+        return [store for store in self._stores if store.has_cell(cell)][:1]
+
+
+def _merged(studies: Sequence[StudyRecord]) -> StudyRecord:
+    """Models and axes are told apart by what they are. The latest name holds, and is numbered if two share it."""
+    models = {model.key: model for study in studies for model in study.models}
+    axes = {_axis_key(axis): axis for study in studies for axis in study.axes}
+    model_names = _distinct({key: model.name for key, model in models.items()})
+    axis_names = _distinct({key: axis.name for key, axis in axes.items()})
+    cells: dict[CellRecord, None] = {}
+    for study in studies:
+        model_of = {model.name: model_names[model.key] for model in study.models}
+        axis_of = {axis.name: axis_names[_axis_key(axis)] for axis in study.axes}
+        cells |= dict.fromkeys(replace(c, model=model_of[c.model], axis=axis_of[c.axis]) for c in study.cells)
+    renamed_models: list[ModelRecord] = [replace(model, name=model_names[key]) for key, model in models.items()]
+    return replace(
+        studies[-1],
+        axes=[replace(axis, name=axis_names[key]) for key, axis in axes.items()],
+        models=renamed_models,
+        metrics=list({metric.name: metric for study in studies for metric in study.metrics}.values()),
+        cells=list(cells),
+        notes=list(dict.fromkeys(note for study in studies for note in study.notes)),
+    )
+
+
+def _axis_key(axis: AxisRecord) -> Hashable:
+    return axis.partition, *axis.subdomains
+
+
+def _distinct(names: Mapping[Key, str]) -> dict[Key, str]:
+    seen: Counter[str] = Counter()
+    result = {}
+    for key, name in names.items():
+        seen[name] += 1
+        result[key] = name if seen[name] == 1 else f"{name} ({seen[name]})"
+    return result

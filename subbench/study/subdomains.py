@@ -1,0 +1,71 @@
+"""Which of an axis's subdomains make the matrix, and at what sizes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from subbench.core.errors import SubbenchError
+from subbench.study.partitions import Pending
+from subbench.study.records import Partition
+from subbench.study.sampling import Pool
+from subbench.study.settings import Settings
+
+TINY_SHARE = 0.02
+
+
+@dataclass(frozen=True)
+class Subdomain:
+    """`train` counts the examples that can be trained on. One that is `left_out` counts only in "all"."""
+
+    name: str
+    rule: str
+    train: int
+    test: int
+    left_out: bool
+
+
+@dataclass(frozen=True)
+class AxisPlan:
+    name: str
+    partition: Partition | Pending
+    subdomains: Sequence[Subdomain]
+    sizes: Sequence[int]
+
+    @property
+    def kept(self) -> list[str]:
+        """The subdomains of the matrix."""
+        return [subdomain.name for subdomain in self.subdomains if not subdomain.left_out]
+
+
+def axis_plan(name: str, parts: Partition | Pending, train: Pool, settings: Settings) -> AxisPlan:
+    if isinstance(parts, Pending):
+        return AxisPlan(name, parts, (), sorted(set(settings.sizes)))
+    tests = Counter(parts.test)
+    if settings.verb == "eval":
+        found = [Subdomain(part, rule, 0, tests[part], not tests[part]) for part, rule in parts.test_rules.items()]
+        return AxisPlan(name, parts, found, ())
+    trains = Counter(label for label, example in zip(parts.train, train.examples, strict=True) if example.trainable)
+    enough = min(TINY_SHARE * len(train), max(settings.sizes))
+    found = [
+        Subdomain(part, rule, trains[part], tests[part], trains[part] < enough) for part, rule in parts.rules.items()
+    ]
+    kept = [subdomain for subdomain in found if not subdomain.left_out]
+    if len(kept) < 2:
+        counts = [f"'{s.name}' " + (f"has {s.train:,}" if s.train else "is empty") for s in found[:8]]
+        raise SubbenchError(
+            f"The axis '{name}' gives fewer than two subdomains to train on: of {len(train):,} examples, "
+            f"{', '.join(counts)}. Choose another axis, or other options for this one."
+        )
+    for subdomain in kept:
+        if not subdomain.test:
+            raise SubbenchError(
+                f"None of the {len(parts.test):,} test examples is in the subdomain '{subdomain.name}' of the axis "
+                f"'{name}'. Raise --eval-size, or test on more data."
+            )
+    smallest = min(kept, key=lambda subdomain: subdomain.train)
+    if settings.exact_sizes and max(settings.sizes) > smallest.train:
+        raise SubbenchError(
+            f"The size {max(settings.sizes):,} is too large: the subdomain '{smallest.name}' of '{name}' has "
+            f"{smallest.train:,} training examples. The largest that fits is --sizes {smallest.train}."
+        )
+    return AxisPlan(name, parts, found, sorted({min(size, smallest.train) for size in settings.sizes}))
