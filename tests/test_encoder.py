@@ -2,13 +2,15 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
-from fakes import scores
+from fakes import Toy, scores
 
 import subbench
 from subbench import Recipe, Setup, SubbenchError
 from subbench.builtin import checkpoints
+from subbench.builtin.demo import Demo
 from subbench.builtin.encoder import Encoder
 from subbench.study.store import Store
 
@@ -70,6 +72,38 @@ def test_an_unknown_model_is_named(study):
         study(model="bert-base-uncasde")
 
 
+def test_a_kept_model_loads_and_scores_as_it_did_in_the_study(study, tmp_path):
+    from transformers import AutoModelForQuestionAnswering
+
+    settings = {"dataset": "demo", "eval_size": 60, "precision": "fp32", "out": tmp_path / "store"}
+    trained = study(
+        model=TINY, sizes=[64], batch_size=8, learning_rate=1e-3, control=False, keep_models=True, **settings
+    )
+    (kept,) = (tmp_path / "store" / "models").glob("*-long-64-seed1-*")
+    assert not AutoModelForQuestionAnswering.from_pretrained(kept, output_loading_info=True)[1]["missing_keys"]
+    again = subbench.eval(model=kept, axis="answer_length", **settings)
+    assert [scores(again)[None, t] for t in ("short", "long")] == [
+        scores(trained)["long", t] for t in ("short", "long")
+    ]
+
+
+def test_eval_refuses_a_checkpoint_with_no_span_head(tmp_path):
+    with pytest.raises(SubbenchError, match="not fine-tuned"):
+        subbench.eval(model=TINY, dataset="demo", out=tmp_path / "store")
+
+
+def test_unanswerable_questions_are_learnt_predicted_and_scored(study):
+    def spoilt(examples):
+        return tuple(replace(e, question="Why not?", answers=()) if n % 2 else e for n, e in enumerate(examples))
+
+    dataset = Toy(spoilt(Demo().load("train")[:400]), spoilt(Demo().load("test")[:60]))
+    results = study(
+        axis="random", model=TINY, dataset=dataset, sizes=[160], batch_size=8, learning_rate=1e-3, control=False
+    )
+    # Always answering, or never, gets half of them right at most.
+    assert scores(results)["a", "all"] > 60
+
+
 @pytest.mark.slow
 def test_minilm_has_an_answer_length_gap_on_squad(data, tmp_path):
     results = subbench.run(
@@ -87,3 +121,9 @@ def test_minilm_has_an_answer_length_gap_on_squad(data, tmp_path):
     f1, words = scores(results), scores(results, "predicted_length")
     assert (f1["short", "short"] + f1["long", "long"] - f1["short", "long"] - f1["long", "short"]) / 2 >= 10
     assert words["long", "all"] > words["short", "all"]
+
+
+@pytest.mark.slow
+def test_distilbert_scores_as_its_model_card_says(data, tmp_path):
+    results = subbench.eval(model="distilbert/distilbert-base-cased-distilled-squad", out=tmp_path / "store")
+    assert [row["score"] for row in results.rows] == pytest.approx([87.0, 79.6], abs=0.3)

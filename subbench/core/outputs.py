@@ -13,7 +13,10 @@ _MANIFEST = ".subbench-files.json"
 
 
 def write_files(folder: Path, files: Sequence[tuple[str, bytes]]) -> None:
-    """Replaces only files that are as subbench wrote them. If any other is in the way, it writes nothing."""
+    """Replaces only files that are as subbench wrote them. If any other is in the way, it writes nothing.
+
+    What it wrote earlier in the same subfolders is removed, so that old and new results never lie mixed.
+    """
     names = [name.casefold() for name, _ in files]
     for name in {name for name in names if names.count(name) > 1}:
         raise SubbenchError(f"Two outputs would both be the file {name}. Give their axes or subdomains other names.")
@@ -24,6 +27,11 @@ def write_files(folder: Path, files: Sequence[tuple[str, bytes]]) -> None:
         for name in hashes:
             if (path := folder / name).exists() and file_digest(path) not in (hashes[name], ours.get(name)):
                 raise SubbenchError(f"{path} is not as subbench wrote it. Move it away, or give another --to.")
+        renewed = {name.partition("/")[0] for name in hashes if "/" in name}
+        for path in [path for top in renewed for path in (folder / top).rglob("*") if path.is_file()]:
+            name = path.relative_to(folder).as_posix()
+            if name not in hashes and name in ours and ours.pop(name) == file_digest(path):
+                path.unlink()
         for name, content in (*files, (_MANIFEST, json.dumps(ours | hashes, indent=1).encode())):
             with whole(folder / name) as draft:
                 draft.write_bytes(content)

@@ -60,12 +60,12 @@ def for_terminal(blocks: Sequence[Block], width: int, styled: bool) -> str:
     console = Console(file=(out := io.StringIO()), width=width, force_terminal=styled, force_jupyter=False)
     for block in blocks:
         if isinstance(block, str):
-            console.print(Text(plain(block)))
+            console.print(Text(plain(block)), end="\n\n")
         else:
             console.print(Text(plain(block.title), "bold"))
             for part in _rich_tables(block, width):
                 console.print(part, crop=False)
-        console.print()
+                console.print()
     return "\n".join(line.rstrip() for line in out.getvalue().rstrip().split("\n"))
 
 

@@ -29,8 +29,8 @@ class Predictions:
     def run(self, sample: Sequence[Example], test: Sequence[Example], seed: int) -> list[Answer]:
         return [Answer(self.answers[e.id]) if e.id in self.answers else MISSING for e in test]
 
-    def compare(self, test: Sequence[Example]) -> list[tuple[str, list[str]]]:
-        """Sentences on the ids that are missing or unknown, each with those ids."""
+    def compare(self, test: Sequence[Example]) -> list[tuple[str, str]]:
+        """A sentence on the ids that are missing and one on those that are unknown, each with a notice of the first."""
         ids = Counter(example.id for example in test)
         if shared := [key for key, count in ids.items() if count > 1]:
             raise SubbenchError(
@@ -44,10 +44,14 @@ class Predictions:
                 "Give the data that they were made for as --dataset or --test."
             )
         findings = [
-            (f"{self.name}: {len(missing):,} of the test split's ids are missing, and score 0", missing),
-            (f"{self.name}: {len(unknown):,} of its ids are unknown to the test split, and are ignored", unknown),
+            ("missing", missing, "of the test split's ids are missing, and score 0"),
+            ("unknown", unknown, "of its ids are unknown to the test split, and are ignored"),
         ]
-        return [finding for finding in findings if finding[1]]
+        return [
+            (f"{self.name}: {len(keys):,} {said}.", f"{self.name}: the first {kind} ids are {', '.join(keys[:3])}.")
+            for kind, keys, said in findings
+            if keys
+        ]
 
 
 @dataclass(frozen=True)

@@ -90,7 +90,7 @@ class Partitioner:
         test_labels = _assigned(axis, for_test, test)
         notes = [note for side in (fitted, for_test) for note in getattr(side, "notes", ())]
         if splits.fit_on_test:
-            notes.append(f"Axes are fitted on the test split, as {splits.fit_on_test}.")
+            notes.append(f"The test split's subdomains are fitted on that split itself, as {splits.fit_on_test}.")
         return Partition(test.hash, rules, test_rules, train_labels, test_labels, list(dict.fromkeys(notes)))
 
 

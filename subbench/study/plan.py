@@ -100,13 +100,13 @@ class Planner:
             models=[record for _, record in ready],
             metrics=metric_records,
             cells=[job.cell for job in jobs],
-            notes=[*dict.fromkeys(notes), *(f"{sentence}." for sentence, _ in findings)],
+            notes=[*dict.fromkeys(notes), *(note for note, _ in findings)],
             settings=settings.described(),
             versions=registry.versions,
             pins=dict(self._pins),
             created=datetime.now(UTC).isoformat(),
         )
-        notices = [*splits.notices, *(f"{sentence} (first ids: {', '.join(ids[:3])})." for sentence, ids in findings)]
+        notices = [*splits.notices, *(notice for _, notice in findings)]
         by_key = {record.key: metric for record, metric in zip(metric_records, metrics.values(), strict=True)}
         distinct: dict[str, Job] = {}
         for job in jobs:

@@ -1,0 +1,70 @@
+import pytest
+from fakes import Toy, example, scores
+
+import subbench
+from subbench import Answer, Example, SubbenchError
+from subbench.builtin.metrics import f1
+from subbench.core.text import count_words, normalized_words, sentences_before, tokens_before
+
+
+@pytest.mark.parametrize("language", ["zh", ""])
+def test_chinese_is_counted_by_character_even_when_no_language_is_given(language):
+    asked = Example("1", "他在北京大学读书。", "哪里", (Answer("北京大学", 2),), language=language)
+    assert f1(Answer("北京"), asked) == pytest.approx(200 / 3)
+    assert count_words(asked.answer.text, asked.language) == 4
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "words"),
+    [
+        ("en", "The “Die” – a film", ["“die”", "–", "film"]),
+        ("de", "Die „Stadt“ eines Königs", ["stadt", "königs"]),
+        ("es", "¿La casa de los Pérez?", ["casa", "de", "pérez"]),
+        ("ar", "المدينة،", ["مدينة"]),
+        ("zh", "《NFL 2016》年。", ["nfl", "2016", "年"]),
+        ("hi", "भारत की।", ["भारत", "की"]),
+    ],
+)
+def test_answers_are_normalised_by_their_languages_rules(language, text, words):
+    assert normalized_words(text, language) == words
+
+
+def test_positions_in_other_scripts():
+    assert tokens_before("他来了。她走了。", 5, "zh") == 5
+    assert sentences_before("他来了。她走了。", 5, "zh") == 1
+    assert tokens_before("भारत की राजधानी", 8, "hi") == 2
+    assert sentences_before("Am 3. Mai kam er z. B. spät. Dann ging er.", 30, "de") == 1
+    assert count_words("ที่นี่", "th") == 2
+
+
+CHINESE = tuple(
+    Example(str(n), "北京大学的图书馆", f"问{n}", (Answer("北京大学的图书馆"[:length], 0),))
+    for n, length in enumerate([2, 2, 4, 4, 6, 8, 8])
+)
+
+
+def test_a_test_in_another_language_gets_rules_of_its_own_and_says_so(study):
+    results = study(dataset=None, train=Toy(), test=Toy(test=CHINESE, name="chinese"))
+    assert {row["tested_on"]: row["count"] for row in results.rows} == {"short": 4, "long": 3, "all": 7}
+    assert results.rows[0]["dataset"] == "toy -> chinese"
+    assert any("fitted on that split itself" in note for note in results.notes)
+
+
+def test_a_test_in_the_same_language_keeps_the_training_rules(study):
+    other = Toy(test=tuple(example(f"o{n}", words) for n, words in enumerate([1, 4, 5, 5, 6])), name="other")
+    results = study(dataset=None, train=Toy(), test=other)
+    assert {row["tested_on"]: row["count"] for row in results.rows} == {"short": 1, "long": 4, "all": 5}
+    assert scores(results)["short", "short"] == 100
+
+
+@pytest.mark.parametrize("axis", ["question_word", "question_type"])
+def test_an_english_axis_refuses_other_languages(axis):
+    with pytest.raises(SubbenchError, match="only English"):
+        subbench.describe(axis=axis, test=Toy(test=CHINESE))
+
+
+@pytest.mark.parametrize("language", ["en", "de", "es", "zh", "ar"])
+def test_xquad_has_1190_examples_and_two_fair_halves(data, language):
+    rows = subbench.describe(axis="context_length", test=f"xquad:language={language}").rows
+    assert sum(row["count"] for row in rows) == 1190
+    assert all(0.45 < row["share"] < 0.55 and row["context_length"] > 50 for row in rows)

@@ -1,0 +1,48 @@
+import pytest
+from fakes import Toy, example
+
+import subbench
+from subbench.data.trec import read_trec
+
+AXIS = "question_type:model=google/bert_uncased_L-2_H-128_A-2,learning_rate=1e-3,epochs=5"
+OPENINGS = {"HUM": "Who is", "LOC": "Where is", "NUM": "How many are", "ABBR": "Expand"}
+
+
+def test_trec_is_latin_1_and_its_punctuation_is_closed_up(tmp_path):
+    (path := tmp_path / "a.label").write_bytes(b"HUM:ind Who is n't `` Zo\xeb 's dog '' , ( a .22 fan ) ?\r\n")
+    assert read_trec(path) == [("Who isn't \"Zoë's dog\", (a .22 fan)?", "HUM")]
+
+
+def test_the_classifier_is_trained_once_and_labels_once(study, tmp_path, monkeypatch, capsys):
+    (trec := tmp_path / "data" / "trec").mkdir(parents=True)
+    for name, numbers in (("train_5500", range(40)), ("TREC_10", range(40, 45))):
+        lines = [f"{kind}:x {opening} {number} ?" for kind, opening in OPENINGS.items() for number in numbers]
+        (trec / f"{name}.label").write_text("\n".join(lines))
+    monkeypatch.setenv("SUBBENCH_DATA", str(trec.parent))
+
+    def asked(numbers):
+        return tuple(example(f"e{n}", 1, question=f"{opening} {n}?") for opening in OPENINGS.values() for n in numbers)
+
+    dataset = Toy(asked(range(50, 60)), asked(range(60, 63)))
+    assert "6 pending" in str(study(axis=AXIS, dataset=dataset, dry_run=True))
+    results = study(axis=AXIS, dataset=dataset)
+    assert {row["tested_on"]: row["count"] for row in results.rows} == {"HUM": 3, "LOC": 3, "NUM": 3, "all": 12}
+    assert any("model-labelled" in note and "100.0%" in note for note in results.notes)
+    assert "Training the question classifier" in capsys.readouterr().err
+
+    assert "pending" not in str(study(axis=AXIS, dataset=dataset, dry_run=True, out=tmp_path / "other"))
+    assert study(axis=AXIS, dataset=dataset, out=tmp_path / "other").rows == results.rows
+    assert "Labelling" not in capsys.readouterr().err
+
+    rows = subbench.describe(axis=AXIS, test=Toy(test=asked(range(62, 64)))).rows
+    assert [row["count"] for row in rows] == [2, 2, 0, 0, 2]
+    said = capsys.readouterr().err
+    assert "Labelling the types of 4 questions" in said
+    assert "Training" not in said
+
+
+@pytest.mark.slow
+def test_shares_of_the_types_are_those_of_the_papers_first_table(data):
+    for dataset, shares in (("squad", [21.0, 10.5, 27.6, 17.4, 23.0]), ("newsqa", [32.2, 12.3, 16.9, 20.5, 17.8])):
+        rows = subbench.describe(axis="question_type", test=dataset).rows
+        assert [100 * row["share"] for row in rows] == pytest.approx(shares, abs=3)
