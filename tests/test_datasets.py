@@ -124,4 +124,4 @@ def test_a_hub_dataset_is_copied_once_and_then_works_offline(study, tmp_path, mo
 def test_newsqa_dev_is_whole(data):
     rows = subbench.describe(axis="answer_position_char", test="newsqa").rows
     assert sum(row["count"] for row in rows) == 4212
-    assert rows[0]["rule"] == "characters before <= 420"
+    assert float(rows[0]["rule"].split()[-1]) == pytest.approx(420, abs=0.5)

@@ -6,7 +6,7 @@ from subbench.api.start import started
 from subbench.core.errors import SubbenchError
 from subbench.core.files import slug
 from subbench.core.outputs import write_files
-from subbench.data.export import CARD, json_lines
+from subbench.data.export import dataset_files
 from subbench.reporting.results import Results
 from subbench.reporting.tables import Table
 from subbench.study.partitions import Partitioner, crossing
@@ -41,12 +41,12 @@ def export(**settings: Any) -> Results:
                     ],
                 }
                 place = f"{slug(name)}/{slug(subdomain)}"
-                files += [(f"{place}/README.md", CARD)] * any(parts.values())
+                parts = {split: examples for split, examples in parts.items() if examples}
+                files += [(f"{place}/{file}", content) for file, content in dataset_files(parts)]
                 for split, examples in parts.items():
-                    if examples:
-                        files.append((file := f"{place}/{split}.jsonl", json_lines(examples)))
-                        values = splits.name, name, split, subdomain, len(examples), str(folder / file)
-                        rows.append(dict(zip(_COLUMNS, values, strict=True)))
-        write_files(folder, files)
+                    file = folder / place / f"{split}.jsonl"
+                    values = splits.name, name, split, subdomain, len(examples), str(file)
+                    rows.append(dict(zip(_COLUMNS, values, strict=True)))
+        write_files(folder, files, renew=map(slug, axes))
     table = Table("Written", ["file", "examples"], [[[str(row["file"]), f"{row['count']:,}"] for row in rows]])
     return Results(_COLUMNS, rows, [table], list(dict.fromkeys(notes)), asked.format)

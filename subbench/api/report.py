@@ -36,7 +36,8 @@ def report(*stores: str | PathLike[str] | Sequence[str | PathLike[str]], **setti
     if not outputs:
         raise SubbenchError(f"There is no trained cell in {', '.join(map(str, folders))}. Use `subbench run` first.")
     files = [(f"{name}.{kind}", shows, content) for name, shows, kinds in outputs for kind, content in kinds.items()]
-    write_files(folder, [(name, content) for name, _, content in files])
+    renew = [name.rpartition("/")[0] for name, _, _ in outputs if "/" in name]
+    write_files(folder, [(name, content) for name, _, content in files], renew)
     listed = [f"{folder / name}.{{{','.join(kinds)}}}" for name, _, kinds in outputs]
     rows = [{"file": str(folder / name), "shows": shows} for name, shows, _ in files]
     notes = list(dict.fromkeys(note for study in studies for note in study.notes))

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from subbench.core.errors import SubbenchError, cause
@@ -12,10 +12,10 @@ from subbench.core.fingerprint import file_digest
 _MANIFEST = ".subbench-files.json"
 
 
-def write_files(folder: Path, files: Sequence[tuple[str, bytes]]) -> None:
+def write_files(folder: Path, files: Sequence[tuple[str, bytes]], renew: Iterable[str]) -> None:
     """Replaces only files that are as subbench wrote them. If any other is in the way, it writes nothing.
 
-    What it wrote earlier in the same subfolders is removed, so that old and new results never lie mixed.
+    What it wrote earlier in the subfolders `renew` is removed, so that old and new results never lie mixed.
     """
     names = [name.casefold() for name, _ in files]
     for name in {name for name in names if names.count(name) > 1}:
@@ -27,8 +27,7 @@ def write_files(folder: Path, files: Sequence[tuple[str, bytes]]) -> None:
         for name in hashes:
             if (path := folder / name).exists() and file_digest(path) not in (hashes[name], ours.get(name)):
                 raise SubbenchError(f"{path} is not as subbench wrote it. Move it away, or give another --to.")
-        renewed = {name.partition("/")[0] for name in hashes if "/" in name}
-        for path in [path for top in renewed for path in (folder / top).rglob("*") if path.is_file()]:
+        for path in [path for top in set(renew) for path in (folder / top).rglob("*") if path.is_file()]:
             name = path.relative_to(folder).as_posix()
             if name not in hashes and name in ours and ours.pop(name) == file_digest(path):
                 path.unlink()
