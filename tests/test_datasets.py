@@ -39,6 +39,14 @@ def test_mrqa_trains_on_inclusive_spans_and_scores_on_answers(tmp_path):
     assert found.blind().golds == ()
 
 
+@pytest.mark.parametrize(("start", "line_end"), [("", "\n"), ("\ufeff", "\r\n"), ("", "\r")])
+def test_mrqa_as_people_save_it(tmp_path, start, line_end):
+    question = {"qid": "1", "question": "?", "answers": ["b"], "detected_answers": [{"char_spans": [[2.0, 2.0]]}]}
+    lines = ['{"header": {}}', "", json.dumps({"context": "a b", "qas": [question]}), ""]
+    (path := tmp_path / "a.jsonl").write_bytes((start + line_end.join(lines)).encode())
+    assert [found.answer for found in read_mrqa(path)] == [Answer("b", 2)]
+
+
 def test_plausible_answers_are_not_gold(tmp_path):
     question = {"id": "1", "question": "?", "answers": [], "plausible_answers": [{"text": "a", "answer_start": 0}]}
     (path := tmp_path / "a.json").write_text(

@@ -9,6 +9,7 @@ from subbench.builtin.metrics import exact_match, f1
     [
         ("The Eiffel Tower!", ["eiffel  tower"], 100, 100),
         ("tower", ["Eiffel Tower", "the tall Eiffel Tower"], 0, 200 / 3),
+        ("Zoe\u0308", ["Zo\u00eb"], 100, 100),
         ("go go go", ["go"], 0, 50),
         ("theatre", ["atre"], 0, 0),
         ("", ["Paris"], 0, 0),

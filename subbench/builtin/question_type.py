@@ -62,7 +62,8 @@ class QuestionType:
         return Recipe(epochs=self.epochs, batch_size=32, learning_rate=self.learning_rate, max_length=80, stride=0)
 
     def fingerprint(self) -> str:
-        return digest(_VERSION, self.checkpoint.version, self.epochs, self.learning_rate)
+        data = trec.TRAIN.version(), trec.TEST.version()
+        return digest(_VERSION, self.checkpoint.version, self.epochs, self.learning_rate, data)
 
     def ready(self, examples: Sequence[Example]) -> bool:
         labeller = self.fit(examples)

@@ -2,6 +2,7 @@
 
 import re
 import string
+import unicodedata
 from array import array
 from bisect import bisect_right
 from functools import cache, lru_cache
@@ -51,7 +52,7 @@ def sentences_before(text: str, offset: int, language: str = "en") -> int:
 
 def normalized_words(text: str, language: str = "en") -> list[str]:
     """What scoring compares: lower case, no punctuation, no articles. By SQuAD's rules for English, else MLQA's."""
-    text = text.lower()
+    text = unicodedata.normalize("NFC", text).lower()  # An accent is the same whichever way it was saved.
     text = text.translate(_DROP_ASCII_PUNCTUATION) if language == "en" else _compiled(_PUNCTUATION).sub("", text)
     if language in _ARTICLES:
         text = _ARTICLES[language].sub(" ", text)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,6 +41,13 @@ class Download:
             with whole(path) as draft:
                 self._fetch(draft)
         return path
+
+    def version(self) -> str:
+        """The checksum of what `path` would give, with no download. A copy in `SUBBENCH_DATA` may differ."""
+        with suppress(Unavailable):
+            if path := local_copy(self.file, self.url):
+                return hashlib.md5(path.read_bytes(), usedforsecurity=False).hexdigest()
+        return self.md5
 
     def _fetch(self, draft: Path) -> None:
         from http.client import HTTPException

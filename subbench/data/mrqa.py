@@ -1,19 +1,18 @@
 """The JSON Lines of the MRQA 2019 shared task."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 from subbench.core.example import Answer, Example
-from subbench.data.files import expecting, read_text
+from subbench.data.files import expecting, numbered_lines, parse_json
 
 
 def read_mrqa(path: Path, language: str = "") -> list[Example]:
     """Examples are trained on their detected spans, and scored on their `answers`."""
     examples = []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in numbered_lines(path):
         with expecting(f"line {number:,} of {path}", "JSON Lines in MRQA's layout: context, qas > detected_answers"):
-            if line.strip() and "header" not in (passage := json.loads(line)):
+            if "header" not in (passage := parse_json(line)):
                 examples += [_example(passage["context"], question, language) for question in passage["qas"]]
     return examples
 

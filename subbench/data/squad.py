@@ -1,12 +1,11 @@
 """SQuAD's two layouts: the nested JSON file, and the hub's flat records."""
 
-import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from subbench.core.example import Answer, Example
-from subbench.data.files import expecting, read_text
+from subbench.data.files import expecting, parse_json, read_text
 
 _COLUMNS = ("id", "title", "context", "question", "answers")
 
@@ -25,7 +24,7 @@ def read_squad(path: Path, language: str = "") -> list[Example]:
                 article.get("title") or "",
                 language=language,
             )
-            for article in json.loads(read_text(path))["data"]
+            for article in parse_json(read_text(path))["data"]
             for paragraph in article["paragraphs"]
             for question in paragraph["qas"]
         ]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from subbench.core.errors import SubbenchError
 from subbench.data.download import Download
-from subbench.data.files import read_text
+from subbench.data.files import numbered_lines
 
 TYPES = ("HUM", "LOC", "ENTY", "DESC", "NUM", "ABBR")
 _SITE = "https://cogcomp.seas.upenn.edu/Data/QA/QC"
@@ -16,10 +16,10 @@ TEST = Download("trec/TREC_10.label", f"{_SITE}/TREC_10.label", "323a3554401d86e
 def read_trec(path: Path) -> list[tuple[str, str]]:
     """Each question, with its punctuation set as people write it, and its coarse type."""
     labelled = []
-    for number, line in enumerate(read_text(path, "latin-1").split("\n"), 1):
-        if found := re.fullmatch(rf"({'|'.join(TYPES)}):\w+ (.+)", line.strip()):
+    for number, line in numbered_lines(path, "latin-1"):
+        if found := re.fullmatch(rf"({'|'.join(TYPES)}):\w+ (.+)", line):
             labelled.append((_unspaced(found[2]), found[1]))
-        elif line.strip():
+        else:
             raise SubbenchError(f"Line {number:,} of {path} is no TREC question. Use the original file.")
     if not labelled:
         raise SubbenchError(f"{path} is empty. Use the original file.")
