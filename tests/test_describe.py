@@ -46,4 +46,4 @@ def test_the_paper_suite_plans_680_models_for_squad(data, tmp_path):
         pytest.skip("is about a folder that lacks NewsQA's training split")
     plan = " ".join(str(subbench.run(suite="paper", dry_run=True, out=tmp_path / "store")).split())
     assert "squad: 680 cells: 0 in the store, 600 to train, 80 pending" in plan
-    assert "Not planned: newsqa" in plan
+    assert "Left out: newsqa" in plan

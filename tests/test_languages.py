@@ -68,3 +68,23 @@ def test_xquad_has_1190_examples_and_two_fair_halves(data, language):
     rows = subbench.describe(axis="context_length", test=f"xquad:language={language}").rows
     assert sum(row["count"] for row in rows) == 1190
     assert all(0.45 < row["share"] < 0.55 and row["context_length"] > 50 for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("file", "advice"),
+    [("de.json.gz", "language=de"), ("ar.json.gz", "look like English"), ("zh.json.gz:language=cn", "language=zh")],
+)
+def test_a_file_is_never_scored_by_another_languages_rules(data, file, advice):
+    with pytest.raises(SubbenchError, match=advice):
+        subbench.describe(axis="answer_length", test=f"{data}/xquad/xquad.{file}")
+
+
+@pytest.mark.parametrize(
+    ("file", "language"), [("en.json.gz", "en"), ("zh.json.gz", "zh"), ("de.json.gz:language=DE-at", "de")]
+)
+def test_a_file_is_counted_as_the_built_in_dataset_is(data, file, language):
+    found, expected = (
+        [row["count"] for row in subbench.describe(axis="answer_length", test=spec).rows]
+        for spec in (f"{data}/xquad/xquad.{file}", f"xquad:language={language}")
+    )
+    assert found == expected

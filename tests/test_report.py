@@ -1,4 +1,5 @@
 import csv
+import sys
 
 import pytest
 from fakes import Parrot
@@ -51,3 +52,15 @@ def test_a_half_finished_store_draws_no_comparison(study, tmp_path):
 def test_a_folder_that_is_no_store_is_named(tmp_path):
     with pytest.raises(SubbenchError, match="nowhere is no subbench store"):
         subbench.report(tmp_path / "nowhere", to=tmp_path / "out")
+
+
+def test_a_study_that_was_killed_is_drawn_as_far_as_it_got(study, tmp_path):
+    class Killed(Parrot):
+        def run(self, sample, test, seed):
+            return super().run(sample, test, seed) if len(sample) == 5 else sys.exit()
+
+    with pytest.raises(SystemExit):
+        study(model=Killed(), sizes=[5, 10], control=False, metric="f1")
+    written = subbench.report(tmp_path / "store", to=tmp_path / "out")
+    assert drawn(tmp_path / "out", "figure-5", "F1 difference") == {("short", 5): -50, ("long", 5): 50, ("all", 5): -10}
+    assert "2 of 4 planned cells are not trained" in written.notes[0]

@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from random import Random
 
 import pytest
@@ -127,6 +127,7 @@ def test_a_tiny_subdomain_is_named_and_counts_only_in_all(study, capsys):
     dataset = Toy((*Toy().train, example("rare", 5)), (*Toy().test, example("rare-test", 5)))
     results = study(axis=Words(), dataset=dataset, control=False)
     assert {row["tested_on"]: row["count"] for row in results.rows} == {"1": 6, "3": 4, "all": 11}
+    assert any(note.startswith("The other 1 count only in all") for note in results.notes)
     assert "only in 'all': 5" in " ".join(capsys.readouterr().err.split())
     assert ("5", "5") in scores(study(axis=Words(), dataset=dataset, sizes=[1]))
 
@@ -235,3 +236,26 @@ def test_a_folder_of_other_files_is_not_taken_for_a_store(study, tmp_path):
     (tmp_path / "store" / "thesis.tex").touch()
     with pytest.raises(SubbenchError, match="no subbench store"):
         study()
+
+
+def test_a_plain_field_of_a_model_is_part_of_its_cells_keys(study):
+    @dataclass(frozen=True)
+    class First(Parrot):
+        words: int = 1
+
+        def run(self, sample, test, seed):
+            return [" ".join(e.context.split()[: self.words]) for e in test]
+
+    assert [scores(study(model=First(words=words)))["short", "short"] for words in (1, 3)] == [100, 50]
+
+
+def test_a_suite_must_name_two_recipes_apart(tmp_path):
+    lines = ["dataset = 'demo'", "axis = 'random'", "model = 'google/bert_uncased_L-2_H-128_A-2'"]
+    (suite := tmp_path / "s.toml").write_text("\n".join([*lines, "[[study]]", "epochs = 1", "[[study]]", "epochs = 3"]))
+    with pytest.raises(SubbenchError, match="label="):
+        subbench.run(suite=suite, dry_run=True, out=tmp_path / "store")
+
+
+def test_a_model_that_cannot_be_saved_is_told_so(study):
+    with pytest.raises(SubbenchError, match="can't be saved"):
+        study(keep_models=True)

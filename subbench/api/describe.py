@@ -3,8 +3,7 @@
 from typing import Any
 
 from subbench.analysis.composition import MEASURES, Composition
-from subbench.api.start import started
-from subbench.core.errors import Unavailable
+from subbench.api.start import started, with_data
 from subbench.reporting.compositions import composition_results
 from subbench.reporting.results import Results
 from subbench.study.partitions import Partitioner, crossing
@@ -18,17 +17,11 @@ def describe(**settings: Any) -> Results:
         measures = [registry.resolve("axis", name) for name in MEASURES]
         found: list[Composition] = []
         measured: dict[object, Any] = {}
-        notes: list[str] = []
+        asked, notes = with_data(asked, loader, lenient=True)
         for study in asked:
             axes = [crossing(registry, axis) for axis in study.axis]
             by = None if study.by is None else crossing(registry, study.by)
-            try:
-                splits = loader.load(study)
-            except Unavailable as error:
-                if len(asked) == 1 or (study is asked[-1] and not found):
-                    raise
-                notes.append(f"Left out: {error}")
-                continue
+            splits = loader.load(study)
             for notice in splits.notices:
                 terminal.notice(notice)
             second = (by.name, partitioner.fitted(by, splits)) if by else None

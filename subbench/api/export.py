@@ -28,7 +28,8 @@ def export(**settings: Any) -> Results:
         splits = SplitLoader(registry).load(asked)
         for notice in splits.notices:
             terminal.notice(notice)
-        files, rows, notes = [], [], list(splits.notes)
+        rows: list[dict[str, Any]] = []
+        files, notes = [], list(splits.notes)
         for name, axis in axes.items():
             partition = Partitioner().fitted(axis, splits)
             orders = splits.train.orders(1, partition.train, partition.rules)
@@ -47,6 +48,9 @@ def export(**settings: Any) -> Results:
                     file = folder / place / f"{split}.jsonl"
                     values = splits.name, name, split, subdomain, len(examples), str(file)
                     rows.append(dict(zip(_COLUMNS, values, strict=True)))
+            total = len(splits.train) + len(splits.test)
+            if left := total - sum(row["count"] for row in rows if row["axis"] == name):
+                notes.append(f"{name}: {left:,} of {total:,} examples are left out: in no subdomain, or untrainable.")
         write_files(folder, files, renew=map(slug, axes))
     table = Table("Written", ["file", "examples"], [[[str(row["file"]), f"{row['count']:,}"] for row in rows]])
     return Results(_COLUMNS, rows, [table], list(dict.fromkeys(notes)), asked.format)

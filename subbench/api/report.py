@@ -40,10 +40,23 @@ def report(*stores: str | PathLike[str] | Sequence[str | PathLike[str]], **setti
     write_files(folder, [(name, content) for name, _, content in files], renew)
     listed = [f"{folder / name}.{{{','.join(kinds)}}}" for name, _, kinds in outputs]
     rows = [{"file": str(folder / name), "shows": shows} for name, shows, _ in files]
-    notes = list(dict.fromkeys(note for study in studies for note in study.notes))
+    notes = list(dict.fromkeys(note for study in studies for note in (*study.notes, *_holes(study, shelf))))
     return Results(
         ("file", "shows"), rows, [Table("Written", ["file"], [[[name] for name in listed]])], notes, asked.format
     )
+
+
+def _holes(study: StudyRecord, shelf: Shelf) -> Iterator[str]:
+    cells = {cell.key for cell in study.cells}
+    stored = list(filter(shelf.has_cell, cells))
+    if unfinished := len(cells) - len(stored):
+        yield f"{study.dataset}: {unfinished:,} of {len(cells):,} planned cells are not trained, so not drawn."
+    for metric in (metric for metric in study.metrics if metric.higher_is_better is not None):
+        if unscored := sum(not shelf.has_scores(cell, metric.key) for cell in stored):
+            yield (
+                f"{study.dataset}: {metric.name} is not drawn for {counted(unscored, 'cell')}. "
+                f"To score them, run their study again with --metric {metric.name}."
+            )
 
 
 def _figures(study: StudyRecord, shelf: Shelf) -> Iterator[Output]:

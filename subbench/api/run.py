@@ -4,9 +4,9 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from subbench.api.start import started
+from subbench.api.start import started, with_data
 from subbench.core.contracts import Executor, Failure
-from subbench.core.errors import SubbenchError, Unavailable
+from subbench.core.errors import SubbenchError
 from subbench.core.options import configure, options_of
 from subbench.core.registry import Registry
 from subbench.reporting.plans import cost, plan_blocks
@@ -17,8 +17,9 @@ from subbench.reporting.terminal import Terminal
 from subbench.reporting.words import counted
 from subbench.study import execute
 from subbench.study.pace import stored_pace
-from subbench.study.plan import Plan, Planner
+from subbench.study.plan import Plan, Planner, check_names
 from subbench.study.settings import Settings
+from subbench.study.splits import SplitLoader
 from subbench.study.store import Store
 
 
@@ -58,18 +59,13 @@ def evaluate(**settings: Any) -> Results:
 def _study(verb: str, settings: Mapping[str, Any]) -> Results:
     with started(verb, settings) as (asked, registry, terminal):
         executor, store = _executor(registry, asked[0]), Store(asked[0].out)
-        planner = Planner(registry, store)
-        plans, left_out = [], []
-        for study in asked:
-            try:
-                plans.append(planner.plan(study))
-            except Unavailable as error:
-                if not study.dry_run or (study is asked[-1] and not plans):
-                    raise
-                left_out.append(f"Not planned: {study.described()['dataset'] or 'a study'}. {error}")
+        loader = SplitLoader(registry)
+        asked, left_out = with_data(asked, loader, lenient=asked[0].dry_run)
+        plans = list(map(Planner(registry, store, loader).plan, asked))
+        check_names(plans)
         for notice in dict.fromkeys(notice for plan in plans for notice in plan.notices):
             terminal.notice(notice)
-        return _carry_out(plans, list(dict.fromkeys(left_out)), executor, store, terminal)
+        return _carry_out(plans, left_out, executor, store, terminal)
 
 
 def _carry_out(
@@ -99,7 +95,7 @@ def _carry_out(
     if jobs:
         try:
             with progress.showing():
-                execute.train(jobs, executor, store, progress)
+                execute.train(plans, jobs, executor, store, progress)
         except KeyboardInterrupt:
             raise Interrupted(results()) from None
         terminal.say("")

@@ -1,13 +1,15 @@
 """What the verbs that read data do first."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from subbench.core.activity import quietly
+from subbench.core.errors import Unavailable
 from subbench.core.registry import Registry
 from subbench.reporting.terminal import Terminal
 from subbench.study.settings import Settings
+from subbench.study.splits import SplitLoader
 from subbench.study.suites import studies
 
 
@@ -19,3 +21,21 @@ def started(verb: str, given: Mapping[str, Any]) -> Iterator[tuple[list[Settings
         terminal.notice(problem)
     with quietly(terminal.quiet):
         yield asked, registry, terminal
+
+
+def with_data(asked: Sequence[Settings], loader: SplitLoader, lenient: bool) -> tuple[list[Settings], list[str]]:
+    """Reads a suite's data before any slow work. If `lenient`, studies whose data can't be had are only named."""
+    if len(asked) == 1:  # Its names are looked up first, which is quicker.
+        return list(asked), []
+    ready: list[Settings] = []
+    left_out = []
+    for study in asked:
+        try:
+            loader.load(study)
+        except Unavailable as error:
+            if not lenient or (study is asked[-1] and not ready):
+                raise
+            left_out.append(f"Left out: {study.described()['dataset'] or 'a study'}. {error}")
+        else:
+            ready.append(study)
+    return ready, list(dict.fromkeys(left_out))

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from os.path import expanduser
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -9,12 +10,14 @@ from subbench.core.contracts import Dataset, Split
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Example
 from subbench.core.options import option
+from subbench.data.checks import check_language
 from subbench.data.download import Download, local_copy
 from subbench.data.hub import hub_splits, read_hub
 from subbench.data.mrqa import read_mrqa
 from subbench.data.squad import read_squad
 
 _NEWSQA = "https://s3.us-east-2.amazonaws.com/mrqa/release/v2"
+_TWO_LETTERS = {"eng": "en", "deu": "de", "spa": "es", "vie": "vi", "ara": "ar", "zho": "zh", "jpn": "ja", "tha": "th"}
 _FILE = re.compile(r"\.(jsonl?|csv|tsv|parquet|xlsx|txt)(\.gz)?$", re.IGNORECASE)
 
 
@@ -72,7 +75,7 @@ def _language(code: Any) -> str:
     """'zh-CN' and 'ZH' are 'zh'."""
     if not (found := re.fullmatch(r"([a-z]{2,3})([-_]\w+)*", str(code).lower())):
         raise ValueError("give a code such as en, de or zh")
-    return found[1]
+    return _TWO_LETTERS.get(found[1], found[1])
 
 
 @dataclass(frozen=True)
@@ -90,7 +93,7 @@ class File(_OwnData):
 
     def load(self, split: Split) -> list[Example]:
         read = read_mrqa if self.path.name.lower().removesuffix(".gz").endswith(".jsonl") else read_squad
-        return read(self.path, self.language)
+        return check_language(read(self.path, self.language), self.language, self.name)
 
 
 @dataclass(frozen=True)
@@ -109,11 +112,12 @@ class HubDataset(_OwnData):
         tests = [self.test_split] if self.test_split else ["validation", "test"]
         wanted = [self.train_split] if split == "train" else tests
         # `splits` has asked for the latest commit, so both splits come from that one.
-        return read_hub(hub_splits(self.name, self.config, settled=True), wanted, self.name, self.language)
+        examples = read_hub(hub_splits(self.name, self.config, settled=True), wanted, self.name, self.language)
+        return check_language(examples, self.language, self.name)
 
 
 def file_or_hub(name: str) -> Dataset | None:
-    path = Path(name).expanduser()
+    path = Path(expanduser(name))  # noqa: PTH111 (pathlib raises for "~name")
     if path.is_file():
         return File(path.name, path=path.resolve())
     if path.is_dir():

@@ -44,6 +44,7 @@ class QuestionType:
     model: str = option(_PAPERS_MODEL, "The encoder to fine-tune: a hub id or a folder.")
     learning_rate: float = option(2e-5, "Of the classifier.", gt=0)
     epochs: float = option(3.0, "Of the classifier.", gt=0)
+    learns_rules: ClassVar = False
     subdomains: ClassVar = tuple(_RULES)
 
     @cached_property

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Example
@@ -37,6 +37,7 @@ class QuestionWord:
     """The question's first question word. English only."""
 
     name: str = "question_word"
+    learns_rules: ClassVar = False
 
     @property
     def rules(self) -> dict[str, str]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from string import ascii_lowercase
-from typing import Self
+from typing import ClassVar, Self
 
 from subbench.core.example import Example
 from subbench.core.options import option
@@ -17,6 +17,7 @@ class RandomAxis:
     name: str = "random"
     bins: int = option(2, "How many subdomains.", ge=2, le=len(ascii_lowercase))
     seed: int = option(0, "Another number gives another split.")
+    learns_rules: ClassVar = False
 
     @property
     def rules(self) -> dict[str, str]:

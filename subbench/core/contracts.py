@@ -54,6 +54,9 @@ class Axis(Named, Protocol):
     until the fingerprint changes, and a dry run reports it as pending instead of fitting it.
     It may add `subdomains`, their names, for that plan to count, and `ready(examples) -> bool`, which is
     true when it has nothing slow left to do.
+
+    Two more optional attributes: `learns_rules = False` if `fit` gives the same rules for any examples, and
+    `unordered = True` if their order doesn't matter to it, which saves sorting them.
     """
 
     def fit(self, examples: Sequence[Example]) -> FittedAxis:

@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import json
 import sys
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from types import CodeType
 from typing import Any
@@ -23,10 +24,17 @@ def file_digest(path: Path) -> str:
 
 
 def identity(component: object, fingerprint: object) -> str:
-    """Covers a component's own fingerprint, its options, and its source unless that is subbench's."""
+    """Covers a component's own fingerprint and options; unless it is subbench's, its source and plain fields too."""
     held = [value for value in getattr(component, "__dict__", {}).values() if inspect.isfunction(value)]
-    sources = [_source(code) for code in (*type(component).__mro__, *held)]
-    return digest(fingerprint, option_values(component), [source for source in sources if source])
+    sources = [source for code in (*type(component).__mro__, *held) if (source := _source(code))]
+    if sources:
+        names = [field.name for field in fields(component)] if is_dataclass(component) else ["name"]
+        sources.append({name: value for name in names if _is_plain(value := getattr(component, name, None))})
+    return digest(fingerprint, option_values(component), sources)
+
+
+def _is_plain(value: object) -> bool:
+    return all(map(_is_plain, value)) if isinstance(value, tuple) else isinstance(value, str | int | float | Path)
 
 
 def _source(code: Any) -> Any:

@@ -30,6 +30,10 @@ class QuantileAxis:
     edges: tuple[float, ...] | None = option(None, "Cut at these values, as in 1/3/8, into bin1, bin2 and so on.")
     unordered: ClassVar = True
 
+    @property
+    def learns_rules(self) -> bool:
+        return self.edges is None
+
     def measures(self, examples: Sequence[Example]) -> list[float | None]:
         values: list[float | None] = []
         for example in examples:

@@ -109,6 +109,8 @@ def _checked(kind: str, component: Any) -> Any:
     protocol = KINDS[kind][1]
     if isinstance(component, type):
         raise SubbenchError(f"The {kind} {component.__name__} is a class. Give an instance of it.")
+    if isinstance(component, list | tuple):
+        raise SubbenchError(f"Give one {kind} here, not a list. In a suite, write a [[study]] table for each.")
     if not isinstance(component, protocol):
         missing = [name for name in dir(protocol) if not name.startswith("_") and not hasattr(component, name)]
         raise SubbenchError(f"This {type(component).__name__} is no {kind}: it lacks {', '.join(missing)}.")

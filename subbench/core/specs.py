@@ -1,7 +1,7 @@
 """The spec grammar, `[PREFIX:]NAME[:key=value,...]`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,8 +41,12 @@ def parse_spec(spec: str) -> tuple[str, dict[str, str]]:
 
 def spec_of(component: Any) -> str:
     """A component's name in results: its own, with the options that differ from the defaults."""
-    options = ",".join(f"{key}={_written(value)}" for key, value in changed_options(component).items())
-    return f"{component.name}:{options}" if options else str(component.name)
+    return with_options(str(component.name), changed_options(component))
+
+
+def with_options(name: str, options: Mapping[str, Any]) -> str:
+    written = ",".join(f"{key}={_written(value)}" for key, value in options.items())
+    return f"{name}:{written}" if written else name
 
 
 def _written(value: Any) -> str:

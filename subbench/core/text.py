@@ -36,6 +36,10 @@ _ARTICLES = {
 _CONTEXTS = 1 << 15  # More than SQuAD has.
 
 
+def is_unspaced(language: str) -> bool:
+    return language in _UNSPACED
+
+
 def count_words(text: str, language: str = "en") -> int:
     return len(text.split() if language not in _UNSPACED else _unspaced_words(text))
 

@@ -6,6 +6,11 @@ from dataclasses import replace
 
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Answer, Example
+from subbench.core.text import assumed_language, is_unspaced
+
+_ENGLISH = frozenset({"the", "and", "that", "with", "this", "you"})  # About a tenth of English prose.
+_LEAST_ENGLISH = 0.015
+_WORDS_TO_JUDGE = 2000
 
 
 def checked(examples: Iterable[Example], split: str) -> tuple[list[Example], list[str]]:
@@ -37,6 +42,26 @@ def checked(examples: Iterable[Example], split: str) -> tuple[list[Example], lis
         for what, ids in findings.items()
         if ids
     ]
+
+
+def check_language(examples: list[Example], stated: str, name: str) -> list[Example]:
+    """Refuses users' data that would be counted and scored by the rules of another language."""
+    spread = examples[:: max(1, len(examples) // 200)]
+    contexts = [example.context for example in spread if isinstance(example.context, str)]
+    unspaced = [language for context in contexts if (language := assumed_language(context)) != "en"]
+    if len(unspaced) > len(contexts) / 2:
+        if stated and not is_unspaced(stated):
+            raise SubbenchError(
+                f"{name} is written without spaces, which '{stated}' is not. Give it as NAME:language={unspaced[0]}."
+            )
+    elif not stated:
+        words = " ".join(contexts).lower().split()
+        if len(words) > _WORDS_TO_JUDGE and sum(word in _ENGLISH for word in words) < _LEAST_ENGLISH * len(words):
+            raise SubbenchError(
+                f"{name} doesn't look like English, and scoring depends on the language. "
+                "Give its code, as in NAME:language=de, or NAME:language=en if it is English."
+            )
+    return examples
 
 
 def overlap(train: Sequence[Example], test: Sequence[Example]) -> list[str]:

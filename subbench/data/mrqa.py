@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from subbench.core.example import Answer, Example
+from subbench.core.text import normalized_words
 from subbench.data.files import expecting, numbered_lines, parse_json
 
 
@@ -19,7 +20,7 @@ def read_mrqa(path: Path, language: str = "") -> list[Example]:
 
 def _example(context: str, question: dict[str, Any], language: str) -> Example:
     spans = [
-        Answer(context[first : last + 1], first) if 0 <= first <= last < len(context) else Answer(answer["text"])
+        _span(context, first, last, answer.get("text"))
         for answer in question["detected_answers"]
         for first, last in answer["char_spans"]
     ]
@@ -29,3 +30,11 @@ def _example(context: str, question: dict[str, Any], language: str) -> Example:
     return Example(
         str(question["qid"]), context, question["question"], answers, language=language, accepted=tuple(accepted)
     )
+
+
+def _span(context: str, first: int, last: int, text: str | None) -> Answer:
+    """A span that misses its text is left for the data check to move, and to report."""
+    held = context[first : last + 1] if 0 <= first <= last < len(context) else ""
+    if text and (not held or (normalized_words(held) != normalized_words(text) and text in context)):
+        return Answer(text, first)
+    return Answer(held, first)

@@ -133,6 +133,12 @@ def _notes(study: StudyRecord, found: Sequence[Matrix], store: Store) -> Iterato
         for counts in [matrix.counts for matrix in found if matrix.axis == axis and axis.name][:1]:
             parts = [f"{counts[name]:,} {name} ({rule})" for name, rule in axis.subdomains.items()]
             yield f"Of the {counts[ALL]:,} test examples, {axis.name} has {', '.join(parts)}."
+            if others := counts[ALL] - sum(counts[name] for name in axis.subdomains):
+                yield (
+                    f"The other {others:,} count only in {ALL}: they are in no subdomain of {axis.name}"
+                    + ", or in one that is too small to train on" * bool(study.train)
+                    + "."
+                )
     if any(cell.trained_on == MIXED for cell in study.cells):
         yield f"{MIXED} is a control, trained on a sample of all the subdomains. It has no part in the gap."
     for model in study.models:

@@ -1,12 +1,8 @@
 """Progress and notices, which go to stderr."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from subbench.reporting.tables import Block, for_terminal, plain
-
-if TYPE_CHECKING:
-    pass
 
 
 class Terminal:

@@ -1,6 +1,7 @@
 """Trains the cells that a store lacks, and stores them."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Protocol
 
 from subbench.core.contracts import Executor, Failure, Result
@@ -22,12 +23,10 @@ class Observer(Protocol):
 
 def missing(plans: Sequence[Plan], store: Store) -> list[Job]:
     """The jobs left to do. The first seed and the small sizes lead, so that a study cut short is of use."""
-    jobs = {
-        key: job
-        for plan in plans
-        for key, job in plan.jobs.items()
-        if not store.has_cell(key) or (job.task.keep and not store.has_model(key))
-    }
+    jobs: dict[str, Job] = {}
+    for key, job in (item for plan in plans for item in plan.jobs.items()):
+        if not store.has_cell(key) or (job.task.keep and not store.has_model(key)):
+            jobs[key] = job if job.task.keep else jobs.get(key, job)
     return sorted(jobs.values(), key=lambda job: (job.cell.seed, job.cell.size))
 
 
@@ -55,8 +54,8 @@ def record(plan: Plan, store: Store) -> None:
     store.add_study(plan.record)
 
 
-def train(jobs: Sequence[Job], executor: Executor, store: Store, observer: Observer) -> None:
-    """Store each cell as it finishes. One that fails is left out, and the rest go on."""
+def train(plans: Sequence[Plan], jobs: Sequence[Job], executor: Executor, store: Store, observer: Observer) -> None:
+    """Store and score each cell as it finishes. One that fails is left out, and the rest go on."""
     waiting = {job.task.key: job for job in jobs}
     with blame(f"The executor '{executor.name}'"):
         outcomes = executor.map([job.task for job in jobs], _Data(jobs), observer.progressed)
@@ -64,21 +63,23 @@ def train(jobs: Sequence[Job], executor: Executor, store: Store, observer: Obser
             for outcome in outcomes:
                 if job := waiting.pop(outcome.key, None):
                     if isinstance(outcome, Result):
-                        task = job.task
-                        about = {
-                            "model": task.model_key,
-                            "sample": task.sample,
-                            "test": task.test,
-                            "seed": task.seed,
-                        }
-                        store.add_cell(task.key, {**outcome.details, **about}, outcome.predictions, job.test.examples)
-                        if outcome.files:
-                            store.add_model(job.cell, outcome.files)
+                        _keep(job, outcome, plans, store)
                     observer.finished(outcome)
         finally:
             getattr(outcomes, "close", lambda: None)()  # A generator stops its workers here.
     for key in waiting:
         observer.finished(Failure(key, f"The executor '{executor.name}' gave no result."))
+
+
+def _keep(job: Job, result: Result, plans: Sequence[Plan], store: Store) -> None:
+    task = job.task
+    about = {"model": task.model_key, "sample": task.sample, "test": task.test, "seed": task.seed}
+    store.add_cell(task.key, {**result.details, **about}, result.predictions, job.test.examples)
+    if result.files:
+        store.add_model(job.cell, result.files)
+    metrics = {key: metric for plan in plans if task.key in plan.jobs for key, metric in plan.metrics.items()}
+    with suppress(SubbenchError):  # A metric's fault must not stop the training. `score` meets it again.
+        score_cell(store, task.key, metrics, job.test.examples)
 
 
 def score(plan: Plan, store: Store) -> None:

@@ -59,10 +59,10 @@ class _Options:
     label: str = option("", "Its name in results.")
 
 
-def predictions(wanted: object) -> Predictions:
-    """From `FILE[:label=NAME]` or, in Python, from `{id: answer}`."""
-    if isinstance(wanted, Mapping) and all(isinstance(answer, str) for answer in wanted.values()):
-        return Predictions("predictions", {str(key): answer for key, answer in wanted.items()})
+def predictions(wanted: object, number: int) -> Predictions:
+    """From `FILE[:label=NAME]` or, in Python, from `{id: answer}`, which is named by its `number`."""
+    if isinstance(wanted, Mapping) and all(isinstance(answer, str | None) for answer in wanted.values()):
+        return Predictions(f"predictions-{number}", {str(key): answer or "" for key, answer in wanted.items()})
     if not isinstance(wanted, str | PathLike):
         raise SubbenchError("Predictions must be a file, or a dict from ids to answers that are text.")
     name, options = parse_spec(wanted) if isinstance(wanted, str) else (wanted, {})

@@ -8,13 +8,14 @@ from os import PathLike, fspath
 from subbench.core.contracts import Model, Setup
 from subbench.core.errors import SubbenchError, blame
 from subbench.core.example import Example
-from subbench.core.fingerprint import digest, identity
+from subbench.core.fingerprint import identity
 from subbench.core.options import option_values
 from subbench.core.recipe import Recipe
 from subbench.core.registry import Registry
 from subbench.core.specs import parse_spec, spec_of
 from subbench.core.text import count_words
 from subbench.study.records import ModelRecord
+from subbench.study.splits import Splits
 
 _TOKENS_PER_WORD = 1.5
 
@@ -39,7 +40,7 @@ def entry(registry: Registry, wanted: object) -> Entry:
 def prepared(entry: Entry, setup: Setup, trains: bool) -> tuple[Model, ModelRecord]:
     with blame(f"The model '{entry.name}'"):
         model = entry.model.prepare(setup) if hasattr(entry.model, "prepare") else entry.model
-        key = digest(identity(model, model.fingerprint()))
+        key = identity(model, model.fingerprint())
     if not trains and not getattr(model, "fine_tuned", True):
         raise SubbenchError(
             f"The model '{entry.name}' is not fine-tuned for question answering, so its answers would be noise. "
@@ -48,8 +49,15 @@ def prepared(entry: Entry, setup: Setup, trains: bool) -> tuple[Model, ModelReco
     return model, ModelRecord(entry.name, key, option_values(model), bool(getattr(model, "fine_tuned", False)))
 
 
-def default_recipe(examples: Sequence[Example]) -> Recipe:
-    """The paper's, with room for the 99th percentile of the answers: a cap must not hide the long ones."""
+def default_recipe(splits: Splits, trains: bool) -> Recipe:
+    """The paper's, fitted to the data. In another language, the same answers take another number of tokens."""
+    learnt = (splits.train if trains else splits.test).given
+    judged = [learnt, splits.test.given] if trains and splits.fit_on_test else [learnt]
+    cap = max(Recipe().max_answer_length, *map(_answer_tokens, judged))
+    return Recipe(max_answer_length=cap, abstain=not all(example.answers for example in learnt))
+
+
+def _answer_tokens(examples: Sequence[Example]) -> int:
+    """Room for the 99th percentile of the answers: a cap must not hide the long ones."""
     lengths = sorted(count_words(e.answers[0].text, e.language) for e in examples if e.answers)
-    needed = ceil(_TOKENS_PER_WORD * lengths[ceil(0.99 * len(lengths)) - 1]) if lengths else 0
-    return Recipe(max_answer_length=max(Recipe().max_answer_length, needed), abstain=len(lengths) < len(examples))
+    return ceil(_TOKENS_PER_WORD * lengths[ceil(0.99 * len(lengths)) - 1]) if lengths else 0

@@ -89,7 +89,7 @@ class Partitioner:
         train_labels = [] if self._test_only or not train else _assigned(axis, fitted, splits.train)
         test_labels = _assigned(axis, for_test, test)
         notes = [note for side in (fitted, for_test) for note in getattr(side, "notes", ())]
-        if splits.fit_on_test:
+        if splits.fit_on_test and getattr(axis, "learns_rules", True):
             notes.append(f"The test split's subdomains are fitted on that split itself, as {splits.fit_on_test}.")
         return Partition(test.hash, rules, test_rules, train_labels, test_labels, list(dict.fromkeys(notes)))
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 from subbench.core.contracts import MIXED, Metric, Model, Setup, Task
 from subbench.core.errors import SubbenchError
 from subbench.core.fingerprint import digest
+from subbench.core.options import options_of
 from subbench.core.recipe import Recipe
 from subbench.core.registry import Registry
 from subbench.core.specs import spec_of
@@ -64,9 +65,9 @@ class Plan:
 class Planner:
     """Plans studies for one store."""
 
-    def __init__(self, registry: Registry, store: Store) -> None:
+    def __init__(self, registry: Registry, store: Store, loader: SplitLoader) -> None:
         self._registry, self._store = registry, store
-        self._loader = SplitLoader(registry)
+        self._loader = loader
         self._pins = store.pins()
 
     def plan(self, settings: Settings) -> Plan:
@@ -74,14 +75,14 @@ class Planner:
         # Every name is looked up before any data is read, so that a typo is refused at once.
         axes = by_name("axes", (crossing(registry, axis) for axis in settings.axis), lambda axis: axis.name)
         metrics = by_name("metrics", (registry.resolve("metric", metric) for metric in settings.metric), spec_of)
-        files = [given.predictions(file) for file in settings.predictions]
+        files = [given.predictions(file, number) for number, file in enumerate(settings.predictions, 1)]
         entries = [models.entry(registry, model) for model in (*settings.model, *files)]
         entries = list(by_name("models", entries, lambda entry: entry.name).values())
 
         splits = self._loader.load(settings)
         test = splits.test.first(settings.eval_size)
         findings = [finding for file in files for finding in file.compare(splits.test.given)]
-        recipe = settings.over(models.default_recipe((splits.train if trains else splits.test).given))
+        recipe = settings.over(models.default_recipe(splits, trains))
         ready = [models.prepared(entry, Setup(recipe, self._pins), trains) for entry in entries]
         metric_records = [scoring.tried(metric, test.examples[0]) for metric in metrics.values()]
 
@@ -107,11 +108,28 @@ class Planner:
             created=datetime.now(UTC).isoformat(),
         )
         notices = [*splits.notices, *(notice for _, notice in findings)]
+        if any(getattr(settings, name) is not None for name in options_of(Recipe)):
+            fixed = [e.name for e in entries if not hasattr(e.model, "prepare") and e.model not in files]
+            notices += [
+                f"The model '{name}' takes no recipe, so flags such as --epochs don't reach it." for name in fixed
+            ]
         by_key = {record.key: metric for record, metric in zip(metric_records, metrics.values(), strict=True)}
         distinct: dict[str, Job] = {}
         for job in jobs:
             distinct.setdefault(job.task.key, job)
         return Plan(settings, record, splits, test, recipe, plans, partitioner.fits, by_key, distinct, notices)
+
+
+def check_names(plans: Sequence[Plan]) -> None:
+    """The rows of a suite's studies must be told apart."""
+    keys: dict[tuple[str, str, str], str] = {}
+    for plan in plans:
+        for axis, model in product(plan.axes, plan.record.models):
+            if keys.setdefault((plan.splits.name, axis.name, model.name), model.key) != model.key:
+                raise SubbenchError(
+                    f"Two studies train '{model.name}' on {axis.name} with different settings. "
+                    f"Give each its own name, as in {model.name}:label=OTHER."
+                )
 
 
 def by_name(kind: str, components: Iterable[T], name: Callable[[T], str]) -> dict[str, T]:

@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from subbench.core.errors import SubbenchError
+from subbench.core.specs import with_options
 from subbench.study.records import AxisRecord, CellRecord, ModelRecord, StudyRecord
 from subbench.study.store import Store
 
@@ -18,7 +19,7 @@ Key = TypeVar("Key", bound=Hashable)
 
 
 class Shelf:
-    """What two stores both have is read from the first."""
+    """A cell that two stores have is read from the one that has scored it most, or else the first."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
         for folder in folders:
@@ -33,7 +34,8 @@ class Shelf:
         groups: dict[tuple[str | None, str], list[StudyRecord]] = defaultdict(list)
         for study in sorted((study for study, _ in self._studies), key=lambda study: study.created):
             groups[study.train, study.test].append(study)
-        names = _distinct({key: group[-1].dataset for key, group in groups.items() if key[0]})
+        latest = {key: group[-1] for key, group in groups.items() if key[0]}
+        names = _distinct({key: (s.dataset, {"eval_size": s.settings.get("eval_size")}) for key, s in latest.items()})
         return [replace(_merged(group), dataset=names.get(key, group[-1].dataset)) for key, group in groups.items()]
 
     def test_subdomains(self, partition: str) -> list[str | None]:
@@ -52,16 +54,17 @@ class Shelf:
         return self._holding(cell)[0].predicted_words(cell)
 
     def _holding(self, cell: str) -> list[Store]:
-        # Only the first: two machines' predictions for one cell can differ, and their scores must not be mixed.
-        return [store for store in self._stores if store.has_cell(cell)][:1]
+        # Only one: two machines' predictions for one cell can differ, and their scores must not be mixed.
+        holders = [store for store in self._stores if store.has_cell(cell)]
+        return [max(holders, key=lambda store: store.metrics_scored(cell))] if len(holders) > 1 else holders
 
 
 def _merged(studies: Sequence[StudyRecord]) -> StudyRecord:
-    """Models and axes are told apart by what they are. The latest name holds, and is numbered if two share it."""
+    """Models and axes are told apart by what they are. The latest name holds."""
     models = {model.key: model for study in studies for model in study.models}
     axes = {_axis_key(axis): axis for study in studies for axis in study.axes}
-    model_names = _distinct({key: model.name for key, model in models.items()})
-    axis_names = _distinct({key: axis.name for key, axis in axes.items()})
+    model_names = _distinct({key: (model.name, model.options) for key, model in models.items()})
+    axis_names = _distinct({key: (axis.name, {}) for key, axis in axes.items()})
     cells: dict[CellRecord, None] = {}
     for study in studies:
         model_of = {model.name: model_names[model.key] for model in study.models}
@@ -82,10 +85,14 @@ def _axis_key(axis: AxisRecord) -> Hashable:
     return axis.partition, *axis.subdomains
 
 
-def _distinct(names: Mapping[Key, str]) -> dict[Key, str]:
+def _distinct(named: Mapping[Key, tuple[str, Mapping[str, Any]]]) -> dict[Key, str]:
+    """Things that share a name get the options in which they differ, or else a number."""
     seen: Counter[str] = Counter()
     result = {}
-    for key, name in names.items():
+    for key, (name, options) in named.items():
+        namesakes = [theirs for other, theirs in named.values() if other == name]
+        own = {k: v for k, v in options.items() if v is not None and any(theirs.get(k) != v for theirs in namesakes)}
+        name = with_options(name, own)
         seen[name] += 1
         result[key] = name if seen[name] == 1 else f"{name} ({seen[name]})"
     return result

@@ -63,6 +63,8 @@ class SplitLoader:
         if tested is None:
             train, test = map(Pool, _held_out(train.given))
             notes.append(f"The test split is {len(test):,} examples of {name}, held out by document.")
+        if settings.verb == "eval" and settings.test is None and tested is not None and "test" not in _splits(tested):
+            notes.append(f"All of {name} is scored. For the part that `run` holds out of it, give it as --train.")
         shared = overlap(train.given, test.given) if settings.verb != "eval" else []
         return Splits(name, train, test, (*dict.fromkeys(notes), *shared), (*about_train, *about_test, *shared))
 

@@ -142,6 +142,9 @@ class Store:
     def has_scores(self, cell: str, metric: str) -> bool:
         return self._scores_path(cell, metric).exists()
 
+    def metrics_scored(self, cell: str) -> int:
+        return len(list((self._path("cells", cell) / "scores").glob("*.parquet")))
+
     def add_scores(self, cell: str, metric: str, scores: Sequence[float]) -> None:
         with self._writing(self._scores_path(cell, metric)) as draft:
             _write_table(draft, {"score": scores})
