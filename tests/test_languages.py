@@ -26,7 +26,7 @@ def test_chinese_is_counted_by_character_even_when_no_language_is_given(language
     ],
 )
 def test_answers_are_normalised_by_their_languages_rules(language, text, words):
-    assert normalized_words(text, language) == words
+    assert normalized_words(text, language) == tuple(words)
 
 
 def test_positions_in_other_scripts():

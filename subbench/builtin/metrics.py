@@ -14,17 +14,16 @@ def exact_match(prediction: Answer, example: Example) -> float:
 
 def f1(prediction: Answer, example: Example) -> float:
     predicted = normalized_words(prediction.text, example.language)
-    return 100.0 * max(_overlap(predicted, gold) for gold in _golds(example))
+    golds = set(_golds(example))
+    return 100.0 if predicted in golds else 100.0 * max(_overlap(predicted, gold) for gold in golds)
 
 
-def _golds(example: Example) -> list[list[str]]:
+def _golds(example: Example) -> list[tuple[str, ...]]:
     """A gold answer of no words, such as ".", would reward silence. It counts only if there is no other."""
-    return [words for gold in example.golds if (words := normalized_words(gold, example.language))] or [[]]
+    return [words for gold in example.golds if (words := normalized_words(gold, example.language))] or [()]
 
 
-def _overlap(predicted: list[str], gold: list[str]) -> float:
-    if predicted == gold:
-        return 1.0
+def _overlap(predicted: tuple[str, ...], gold: tuple[str, ...]) -> float:
     return 2 * (Counter(predicted) & Counter(gold)).total() / (len(predicted) + len(gold))
 
 

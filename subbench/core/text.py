@@ -6,6 +6,7 @@ import unicodedata
 from array import array
 from bisect import bisect_right
 from functools import cache, lru_cache
+from itertools import accumulate
 from typing import Any
 
 import sentencex
@@ -40,6 +41,7 @@ def is_unspaced(language: str) -> bool:
     return language in _UNSPACED
 
 
+@lru_cache(maxsize=64)  # A passage is counted once for each of its questions.
 def count_words(text: str, language: str = "en") -> int:
     return len(text.split() if language not in _UNSPACED else _unspaced_words(text))
 
@@ -54,13 +56,14 @@ def sentences_before(text: str, offset: int, language: str = "en") -> int:
     return bisect_right(_sentence_ends(text, language), offset)
 
 
-def normalized_words(text: str, language: str = "en") -> list[str]:
+@lru_cache(maxsize=1 << 16)
+def normalized_words(text: str, language: str = "en") -> tuple[str, ...]:
     """What scoring compares: lower case, no punctuation, no articles. By SQuAD's rules for English, else MLQA's."""
     text = unicodedata.normalize("NFC", text).lower()  # An accent is the same whichever way it was saved.
     text = text.translate(_DROP_ASCII_PUNCTUATION) if language == "en" else _compiled(_PUNCTUATION).sub("", text)
     if language in _ARTICLES:
         text = _ARTICLES[language].sub(" ", text)
-    return _compiled(_UNSPACED_WORD).findall(text) if language in _UNSPACED else text.split()
+    return tuple(_compiled(_UNSPACED_WORD).findall(text) if language in _UNSPACED else text.split())
 
 
 @lru_cache(maxsize=_CONTEXTS)
@@ -78,7 +81,8 @@ def _unspaced_words(text: str) -> list[str]:
 @lru_cache(maxsize=_CONTEXTS)
 def _token_ends(text: str, language: str) -> "array[int]":
     letter = rf"[\w--{_CHARACTER}]" if language in _UNSPACED else r"\w"
-    return array("i", [token.end() for token in _compiled(_TOKEN.format(letter) + r"\p{M}*").finditer(text)])
+    spaced_tokens = _compiled(rf"\s*+(?:{_TOKEN.format(letter)}\p{{M}}*)").findall(text)
+    return array("i", accumulate(map(len, spaced_tokens)))
 
 
 @lru_cache(maxsize=_CONTEXTS)

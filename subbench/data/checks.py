@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import filterfalse
 
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Answer, Example
@@ -17,8 +18,7 @@ def checked(examples: Iterable[Example], split: str) -> tuple[list[Example], lis
     """The examples with every gold offset true or None, and notices of what that took."""
     result, moved, ambiguous, absent = [], [], [], []
     for example in examples:
-        _check_types(example, split)
-        if all(_in_place(answer, example.context) for answer in example.answers):
+        if _is_sound(example, split):
             result.append(example)
             continue
         located = tuple(_located(answer, example.context) for answer in example.answers)
@@ -73,7 +73,8 @@ def overlap(train: Sequence[Example], test: Sequence[Example]) -> list[str]:
     return [f"{len(shared):,} of the test questions are also in the training split, which inflates scores."]
 
 
-def _check_types(example: Example, split: str) -> None:
+def _is_sound(example: Example, split: str) -> bool:
+    """Whether every answer is where it says. Raises for what can't be repaired."""
     if not isinstance(example, Example):
         raise SubbenchError(f"The {split} holds a {type(example).__name__}. Give subbench.Example objects.")
     texts = [example.id, example.context, example.question, example.title, *example.accepted]
@@ -82,7 +83,8 @@ def _check_types(example: Example, split: str) -> None:
             raise SubbenchError(f"Example {example.id!a} of the {split}: an answer's start must be a whole number.")
         texts.append(answer.text)
     try:
-        "".join(texts).encode()
+        for text in filterfalse(str.isascii, texts):
+            text.encode()
     except TypeError:
         raise SubbenchError(
             f"Example {example.id!a} of the {split}: id, title, context, question and answers must be text."
@@ -91,12 +93,11 @@ def _check_types(example: Example, split: str) -> None:
         raise SubbenchError(
             f"Example {example.id!a} of the {split} holds half of a surrogate pair, which is no character. Repair it."
         ) from None
-
-
-def _in_place(answer: Answer, context: str) -> bool:
-    if answer.start is None or answer.start < 0 or not answer.text.strip():
-        return False
-    return context.startswith(answer.text, answer.start)
+    for answer in example.answers:
+        text, start = answer.text, answer.start
+        if start is None or start < 0 or not text.strip() or not example.context.startswith(text, start):
+            return False
+    return True
 
 
 def _located(answer: Answer, context: str) -> Answer:

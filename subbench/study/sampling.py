@@ -9,6 +9,7 @@ from typing import Self
 
 from subbench.core.contracts import MIXED
 from subbench.core.example import Example
+from subbench.core.memory import collector_paused
 
 _BYTES = 12
 
@@ -32,6 +33,7 @@ class Pool:
         return [key for key, _ in self._keyed]
 
     @cached_property
+    @collector_paused()
     def _keyed(self) -> list[tuple[bytes, Example]]:
         """A key hashes the context, then the question and first answer, then all the rest."""
         context_hash = cache(_hash)

@@ -11,6 +11,7 @@ from subbench.core.contracts import Split
 from subbench.core.errors import SubbenchError, Unavailable, blame
 from subbench.core.example import Example
 from subbench.core.fingerprint import digest
+from subbench.core.memory import collector_paused
 from subbench.core.registry import Registry
 from subbench.core.specs import spec_of
 from subbench.data.checks import checked, overlap
@@ -98,7 +99,7 @@ class SplitLoader:
         for known, known_split, pool, notices in self._loaded:
             if known_split == split and known == dataset:
                 return pool, notices
-        with blame(f"The dataset '{dataset.name}'"):
+        with blame(f"The dataset '{dataset.name}'"), collector_paused():
             examples, notices = checked(dataset.load(split), "training split" if split == "train" else "test split")
         self._loaded.append((dataset, split, pool := Pool(examples), notices))
         return pool, notices
