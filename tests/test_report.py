@@ -24,9 +24,10 @@ def test_figures_compare_long_with_short_across_studies_and_stores(study, tmp_pa
     assert ("long", 5) not in drawn(out, "figure-3", "EM ratio")  # Its divisor is zero.
     for kind, start in (("png", b"\x89PNG"), ("pdf", b"%PDF")):
         assert (out / "toy" / "parrot" / f"figure-3.{kind}").read_bytes().startswith(start)
-    assert str(out / "table-2.pdf") in [row["file"] for row in written.rows]
+    assert str(out / "toy/parrot/table-2.pdf") in [row["file"] for row in written.rows]
     lines = [
-        [cell.strip() for cell in line.split("|")][-3:-1] for line in (out / "table-2.md").read_text().splitlines()
+        [cell.strip() for cell in line.split("|")][-3:-1]
+        for line in (out / "toy/parrot/table-2.md").read_text().splitlines()
     ]
     assert lines[-2:] == [["short", "1.00"], ["long", "3.00"]]
 

@@ -41,31 +41,26 @@ def curve(by_size: Sequence[Matrix], trained_on: str, tested_on: str) -> list[fl
 class PredictedLength:
     """The mean words in a prediction on the whole test split, by training subdomain."""
 
-    dataset: str
-    model: str
     axis: str
     size: int
     seeds: int
     words: dict[str, float]
 
 
-def predicted_lengths(study: StudyRecord, shelf: Shelf) -> Iterator[PredictedLength]:
-    """For each model and axis, at the largest size at which every subdomain has a cell from one seed."""
-    for model in study.models:
-        for axis in study.axes:
-            keys = {
-                (cell.size, cell.seed, cell.trained_on): cell.key
-                for cell in study.cells
-                if (cell.model, cell.axis) == (model.name, axis.name) and shelf.has_cell(cell.key)
+def predicted_lengths(study: StudyRecord, model: str, shelf: Shelf) -> Iterator[PredictedLength]:
+    """For each axis, at the largest size at which every subdomain has a cell from one seed."""
+    for axis in study.axes:
+        keys = {
+            (cell.size, cell.seed, cell.trained_on): cell.key
+            for cell in study.cells
+            if (cell.model, cell.axis) == (model, axis.name) and shelf.has_cell(cell.key)
+        }
+        done = {(size, seed) for size, seed, _ in keys if all((size, seed, name) in keys for name in axis.subdomains)}
+        if done:
+            size = max(done)[0]
+            seeds = [seed for at, seed in done if at == size]
+            words = {
+                name: fmean(fmean(shelf.predicted_words(keys[size, seed, name])) for seed in seeds)
+                for name in axis.subdomains
             }
-            done = {
-                (size, seed) for size, seed, _ in keys if all((size, seed, name) in keys for name in axis.subdomains)
-            }
-            if done:
-                size = max(done)[0]
-                seeds = [seed for at, seed in done if at == size]
-                words = {
-                    name: fmean(fmean(shelf.predicted_words(keys[size, seed, name])) for seed in seeds)
-                    for name in axis.subdomains
-                }
-                yield PredictedLength(study.dataset, model.name, axis.name, size, len(seeds), words)
+            yield PredictedLength(axis.name, size, len(seeds), words)

@@ -1,5 +1,6 @@
 """`subbench report`."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
@@ -31,19 +32,18 @@ def report(*stores: str | PathLike[str] | Sequence[str | PathLike[str]], **setti
     shelf, folder = Shelf(folders), asked.to.expanduser()
     studies = [study for study in shelf.studies() if study.train]
     outputs = [output for study in studies for output in _figures(study, shelf)]
-    if lengths := [found for study in studies for found in predicted_lengths(study, shelf)]:
-        outputs.append(_table_2(lengths))
     if not outputs:
         raise SubbenchError(f"There is no trained cell in {', '.join(map(str, folders))}. Use `subbench run` first.")
     files = [(f"{name}.{kind}", shows, content) for name, shows, kinds in outputs for kind, content in kinds.items()]
-    renew = [name.rpartition("/")[0] for name, _, _ in outputs if "/" in name]
+    renew = [name.rpartition("/")[0] for name, _, _ in outputs]
     write_files(folder, [(name, content) for name, _, content in files], renew)
-    listed = [f"{folder / name}.{{{','.join(kinds)}}}" for name, _, kinds in outputs]
+    listed: dict[str, list[list[str]]] = defaultdict(list)
+    for name, _, kinds in outputs:
+        listed[str((folder / name).parent)].append([Path(name).name, ", ".join(kinds)])
+    blocks = [Table(f"Written to {place}", ["file", "types"], [names], text=2) for place, names in listed.items()]
     rows = [{"file": str(folder / name), "shows": shows} for name, shows, _ in files]
     notes = list(dict.fromkeys(note for study in studies for note in (*study.notes, *_holes(study, shelf))))
-    return Results(
-        ("file", "shows"), rows, [Table("Written", ["file"], [[[name] for name in listed]])], notes, asked.format
-    )
+    return Results(("file", "shows"), rows, blocks, notes, asked.format)
 
 
 def _holes(study: StudyRecord, shelf: Shelf) -> Iterator[str]:
@@ -66,32 +66,29 @@ def _figures(study: StudyRecord, shelf: Shelf) -> Iterator[Output]:
     for model in study.models:
         own = [matrix for matrix in found if matrix.model == model]
         caption = f"{model.name}{' (already fine-tuned)' * model.fine_tuned} on {study.dataset}"
+        folder = f"{slug(study.dataset)}/{slug(model.name)}"
         for chart in figures.charts(own):
             if points := list(figures.points(chart)):
-                numbers = (tables.as_csv(list(points[0]), points) + "\n").encode()
-                name = f"{slug(study.dataset)}/{slug(model.name)}/{slug(chart.name)}"
-                yield name, f"{chart.title}: {caption}", figures.draw(chart, caption) | {"csv": numbers}
+                numbers = {"csv": (tables.as_csv(list(points[0]), points) + "\n").encode()}
+                yield (
+                    f"{folder}/{slug(chart.name)}",
+                    f"{chart.title}: {caption}",
+                    figures.draw(chart, caption) | numbers,
+                )
+        if lengths := list(predicted_lengths(study, model.name, shelf)):
+            table = _table_2(lengths, caption)
+            texts = {"md": tables.as_markdown([table]), "tex": tables.as_latex([table])}
+            files = figures.draw_table(table) | {kind: f"{text}\n".encode() for kind, text in texts.items()}
+            yield f"{folder}/table-2", table.title, files
 
 
-def _table_2(lengths: Sequence[PredictedLength]) -> Output:
-    from subbench.reporting import figures
-
+def _table_2(lengths: Sequence[PredictedLength], caption: str) -> Table:
     groups = [
         [
-            [
-                *(
-                    ("",) * 4
-                    if number
-                    else (found.dataset, found.model, found.axis, f"{found.size:,} ({counted(found.seeds, 'seed')})")
-                ),
-                name,
-                f"{words:.2f}",
-            ]
-            for number, (name, words) in enumerate(found.words.items())
+            [*(("", "", "") if line else (found.axis, f"{found.size:,}", str(found.seeds))), name, f"{words:.2f}"]
+            for line, (name, words) in enumerate(found.words.items())
         ]
         for found in lengths
     ]
-    header = ["dataset", "model", "axis", "size", "trained on", "words"]
-    table = Table("Mean length of the predicted answers, on the whole test split", header, groups, text=5)
-    texts = {"md": tables.as_markdown([table]), "tex": tables.as_latex([table])}
-    return "table-2", table.title, figures.draw_table(table) | {k: f"{text}\n".encode() for k, text in texts.items()}
+    header = ["axis", "size", "seeds", "trained on", "words"]
+    return Table(f"Mean length of the predicted answers: {caption}", header, groups, text=4)

@@ -60,7 +60,6 @@ class Chart:
     title: str
     panels: Sequence[Panel]
     columns: int
-    one_scale: bool = False
 
 
 def charts(found: Sequence[Matrix]) -> Iterator[Chart]:
@@ -94,7 +93,7 @@ def _learning_curves(by_size: BySize) -> Chart:
     ]
     kind = "figure-2" if (first.axis.name.partition(":")[0], metric) == ("question_type", "F1") else "curves"
     name = f"{kind}-{first.axis.name}-{first.metric.name}"
-    return Chart(name, f"{metric} by {first.axis.name}", panels, min(_COLUMNS, len(panels)), one_scale=True)
+    return Chart(name, f"{metric} by {first.axis.name}", panels, min(_COLUMNS, len(panels)))
 
 
 def _comparisons(name: str, group: Sequence[BySize], kind: Comparison) -> Chart:
@@ -135,11 +134,13 @@ def draw(chart: Chart, caption: str) -> dict[str, bytes]:
         rows = ceil(len(chart.panels) / chart.columns)
         width = min(_PAGE_WIDTH, 1 + 2.5 * chart.columns)
         figure = Figure(figsize=(width, 0.9 + 1.75 * rows), layout="constrained")
-        plots = figure.subplots(rows, chart.columns, squeeze=False, sharey=chart.one_scale).flatten()
+        plots = figure.subplots(rows, chart.columns, squeeze=False).flatten()
+        scales: dict[str, Any] = {}
         for plot, panel in zip(plots, chart.panels, strict=False):
+            # One scale for each quantity, or noise in one panel would look as large as a gap in the next.
+            if (first := scales.setdefault(panel.quantity, plot)) is not plot:
+                plot.sharey(first)
             _draw_panel(plot, panel)
-            if chart.one_scale and not plot.get_subplotspec().is_first_col():
-                plot.set_ylabel("")
         for plot in plots[len(chart.panels) :]:
             plot.remove()
         figure.suptitle(_wrapped(f"{chart.title}: {caption}", width), fontsize=9)
@@ -164,7 +165,7 @@ def _draw_panel(plot: Any, panel: Panel) -> None:
             markevery=1 if any(map(isnan, values)) else every,
         )
     if panel.level is not None:
-        plot.axhline(panel.level, color="#777777", linewidth=0.7, zorder=1.5)
+        plot.axhline(panel.level, color="#777777", linewidth=0.7, zorder=1.9)
     plot.set(title=fill(plain(panel.title), 30), xlabel="training examples", ylabel=plain(panel.quantity))
     few = len(panel.sizes) <= 2
     plot.xaxis.set_major_locator(
