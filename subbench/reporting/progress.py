@@ -87,6 +87,9 @@ class StudyProgress:
 
     def _estimate(self) -> float | None:
         self._estimated = monotonic()
+        if not self._left:
+            self._bars.update(self._whole, visible=False)
+            return None
         work = self._pace.left(self._left.values())
         left = None if work is None else work / min(self._workers, len(self._left))
         self._bars.update(
@@ -112,8 +115,10 @@ class StudyProgress:
             self._terminal.notice("For a result in minutes, add --eval-size 1000.")
             return
         first = next(iter(plan.jobs.values()))
-        size, tests = min(_QUICK_SIZE, max(plan.axes[0].sizes)), min(_QUICK_SIZE, len(plan.test))
-        changes = {"sizes": (size,), "seeds": 1, "eval_size": tests, "control": False}
+        # Not the study's own sizes: on fewer examples a model learns too little to show a gap.
+        size = min(_QUICK_SIZE, *(part.train for part in plan.axes[0].subdomains if not part.left_out))
+        tests = min(_QUICK_SIZE, len(plan.test))
+        changes: dict[str, Any] = {"sizes": (size,), "seeds": 1, "eval_size": tests, "control": False}
         changes |= {"axis": plan.settings.axis[:1], "model": plan.settings.model[:1]}
         rates = self._pace.rates(first)
         cells = len(plan.axes[0].kept)
