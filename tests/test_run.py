@@ -127,7 +127,7 @@ def test_a_tiny_subdomain_is_named_and_counts_only_in_all(study, capsys):
     dataset = Toy((*Toy().train, example("rare", 5)), (*Toy().test, example("rare-test", 5)))
     results = study(axis=Words(), dataset=dataset, control=False)
     assert {row["tested_on"]: row["count"] for row in results.rows} == {"1": 6, "3": 4, "all": 11}
-    assert any(note.startswith("The other 1 count only in all") for note in results.notes)
+    assert any(note.startswith("Counted only in all: 1 test example ") for note in results.notes)
     assert "only in 'all': 5" in " ".join(capsys.readouterr().err.split())
     assert ("5", "5") in scores(study(axis=Words(), dataset=dataset, sizes=[1]))
 
@@ -259,3 +259,11 @@ def test_a_suite_must_name_two_recipes_apart(tmp_path):
 def test_a_model_that_cannot_be_saved_is_told_so(study):
     with pytest.raises(SubbenchError, match="can't be saved"):
         study(keep_models=True)
+
+
+def test_a_model_that_never_answers_is_pointed_out(study):
+    class Silent(Parrot):
+        def run(self, sample, test, seed):
+            return [""] * len(test)
+
+    assert ["got no answer" in " ".join(study(model=model).notes) for model in (Silent(), Parrot())] == [True, False]

@@ -135,7 +135,7 @@ def _notes(study: StudyRecord, found: Sequence[Matrix], store: Store) -> Iterato
             yield f"Of the {counts[ALL]:,} test examples, {axis.name} has {', '.join(parts)}."
             if others := counts[ALL] - sum(counts[name] for name in axis.subdomains):
                 yield (
-                    f"The other {others:,} count only in {ALL}: they are in no subdomain of {axis.name}"
+                    f"Counted only in {ALL}: {counted(others, 'test example')} in no subdomain of {axis.name}"
                     + ", or in one that is too small to train on" * bool(study.train)
                     + "."
                 )

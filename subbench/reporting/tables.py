@@ -6,6 +6,7 @@ import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from textwrap import fill
 from typing import Any
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -58,11 +59,16 @@ def for_terminal(blocks: Sequence[Block], width: int, styled: bool) -> str:
     from rich.text import Text
 
     console = Console(file=(out := io.StringIO()), width=width, force_terminal=styled, force_jupyter=False)
+
+    def wrapped(text: str, style: str = "") -> Text:
+        """A path or a name is never broken, so that it can be copied."""
+        return Text(fill(plain(text), width, break_long_words=False, break_on_hyphens=False), style)
+
     for block in blocks:
         if isinstance(block, str):
-            console.print(Text(plain(block)), end="\n\n")
+            console.print(wrapped(block), soft_wrap=True, end="\n\n")
         else:
-            console.print(Text(plain(block.title), "bold"))
+            console.print(wrapped(block.title, "bold"), soft_wrap=True)
             for part in _rich_tables(block, width):
                 console.print(part, crop=False)
                 console.print()

@@ -12,6 +12,8 @@ from subbench.core.errors import SubbenchError, cause
 from subbench.core.example import Answer, Example, Missing
 from subbench.core.monitor import Monitor, Progress
 
+_NEARLY_ALL = 0.95
+
 
 class Worker:
     """Trains one cell after another. It loads each model once, and hides the test's gold answers from it."""
@@ -39,9 +41,14 @@ class Worker:
                 given = list(self._runners[task.model_key].run(sample, test, task.seed))
             if len(given) != len(test):
                 raise SubbenchError(f"It gave {len(given):,} predictions for {len(test):,} test examples.")
+            answers = list(map(_answer, given, test))
+            if (silent := sum(answer == Answer("") for answer in answers)) > _NEARLY_ALL * len(test):
+                # Half of SQuAD 2.0 is unanswerable, so silence scores 50 and would pass for learning.
+                monitor.notes.append(
+                    f"{silent:,} of the test questions, nearly all, got no answer. Its scores say little."
+                )
             details = {**monitor.facts, "seconds": monitor.seconds, "notes": monitor.notes}
             files = _saved(self._runners[task.model_key]) if task.keep else {}
-            answers = list(map(_answer, given, test))
             return Result(task.key, answers, json.loads(json.dumps(details, default=str)), files)
         except Exception as error:
             return Failure(task.key, cause(error), traceback.format_exc())
