@@ -98,26 +98,22 @@ def test_unanswerable_questions_are_learnt_predicted_and_scored(study):
 
     dataset = Toy(spoilt(Demo().load("train")[:400]), spoilt(Demo().load("test")[:60]))
     results = study(
-        axis="random", model=TINY, dataset=dataset, sizes=[160], batch_size=8, learning_rate=1e-3, control=False
+        axis="random",
+        model=TINY,
+        dataset=dataset,
+        sizes=[160],
+        epochs=6,
+        batch_size=8,
+        learning_rate=1e-3,
+        control=False,
     )
     # Always answering, or never, gets half of them right at most.
     assert scores(results)["a", "all"] > 60
 
 
 @pytest.mark.slow
-def test_minilm_has_an_answer_length_gap_on_squad(data, tmp_path):
-    results = subbench.run(
-        axis="answer_length",
-        model="sentence-transformers/all-MiniLM-L6-v2",
-        metric=["f1", "predicted_length"],
-        sizes=2000,
-        seeds=1,
-        eval_size=2000,
-        batch_size=16,
-        learning_rate=1e-4,
-        control=False,
-        out=tmp_path / "store",
-    )
+def test_the_quick_suite_finds_an_answer_length_gap_on_squad(data, tmp_path):
+    results = subbench.run(suite="quick", out=tmp_path / "store")
     f1, words = scores(results), scores(results, "predicted_length")
     assert (f1["short", "short"] + f1["long", "long"] - f1["short", "long"] - f1["long", "short"]) / 2 >= 10
     assert words["long", "all"] > words["short", "all"]

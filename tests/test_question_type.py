@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from fakes import Toy, example
 
@@ -42,7 +44,9 @@ def test_the_classifier_is_trained_once_and_labels_once(study, tmp_path, monkeyp
 
 
 @pytest.mark.slow
-def test_shares_of_the_types_are_those_of_the_papers_first_table(data):
+def test_shares_of_the_types_are_those_of_the_papers_first_table(data, monkeypatch):
+    monkeypatch.delenv("SUBBENCH_CACHE")  # The real cache, so that the classifier is trained only once.
     for dataset, shares in (("squad", [21.0, 10.5, 27.6, 17.4, 23.0]), ("newsqa", [32.2, 12.3, 16.9, 20.5, 17.8])):
-        rows = subbench.describe(axis="question_type", test=dataset).rows
-        assert [100 * row["share"] for row in rows] == pytest.approx(shares, abs=3)
+        results = subbench.describe(axis="question_type", test=dataset)
+        assert [100 * row["share"] for row in results.rows] == pytest.approx(shares, abs=3)
+    assert float(re.search(r"scores ([\d.]+)%", results.notes[0])[1]) >= 96
