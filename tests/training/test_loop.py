@@ -115,4 +115,5 @@ def test_two_processes_train_and_predict_five_windows_as_one_does(random_checkpo
     assert [len(rows) for rows in two["spans"]] == [5, 1]
     for found, expected in zip(two["spans"], one["spans"], strict=True):
         assert [row[1:3] for row in found] == [row[1:3] for row in expected]
+        torch.testing.assert_close(torch.tensor(found), torch.tensor(expected), rtol=0, atol=2e-3)
     torch.testing.assert_close(torch.tensor(two["weights"]), torch.tensor(one["weights"]), rtol=0, atol=1e-5)
