@@ -96,19 +96,19 @@ def test_unanswerable_questions_are_learnt_predicted_and_scored(study):
     def spoilt(examples):
         return tuple(replace(e, question="Why not?", answers=()) if n % 2 else e for n, e in enumerate(examples))
 
-    dataset = Toy(spoilt(Demo().load("train")[:400]), spoilt(Demo().load("test")[:60]))
+    dataset = Toy(spoilt(Demo().load("train")[:1400]), spoilt(Demo().load("test")[:60]))
     results = study(
         axis="random",
         model=TINY,
         dataset=dataset,
-        sizes=[160],
-        epochs=6,
-        batch_size=8,
+        sizes=[600],
+        epochs=4,
+        batch_size=16,
         learning_rate=1e-3,
         control=False,
     )
     # Always answering, or never, gets half of them right at most.
-    assert scores(results)["a", "all"] > 60
+    assert scores(results)["a", "all"] > 80
 
 
 @pytest.mark.slow
