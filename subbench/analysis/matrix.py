@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from math import fsum
 from statistics import fmean
+from typing import Any
 
 from subbench.core.contracts import ALL
 from subbench.study.records import AxisRecord, MetricRecord, ModelRecord, StudyRecord
@@ -83,30 +85,30 @@ def matrices(study: StudyRecord, store: Store | Shelf) -> Iterator[Matrix]:
         labels = np.array(store.test_subdomains(axis.partition), object)
         columns = {name: np.flatnonzero(labels == name) for name in axis.subdomains} | {ALL: np.arange(len(labels))}
         counts = {name: len(members) for name, members in columns.items()}
-        for model in study.models:
-            for metric in study.metrics:
-                for size, cells in sorted(planned[axis.name, model.name].items()):
-                    means: dict[str, dict[int, dict[str, float]]] = {trained_on: {} for trained_on in cells}
-                    for trained_on, keys in cells.items():
-                        for seed, key in keys.items():
-                            if store.has_scores(key, metric.key):
-                                scores = store.scores(key, metric.key)
-                                means[trained_on][seed] = {
-                                    name: fsum(scores[members].tolist()) / len(members)
-                                    for name, members in columns.items()
-                                }
-                    rows = _rows(means, list(axis.subdomains))
-                    yield Matrix(study.dataset, axis, model, size, metric, rows, counts)
+        for model, metric in product(study.models, study.metrics):
+            for size, cells in sorted(planned[axis.name, model.name].items()):
+                means = {trained_on: _means(store, keys, metric, columns) for trained_on, keys in cells.items()}
+                yield Matrix(study.dataset, axis, model, size, metric, _rows(means, list(axis.subdomains)), counts)
+
+
+def _means(
+    store: Store | Shelf, cells: Mapping[int, str], metric: MetricRecord, columns: Mapping[str, Any]
+) -> dict[int, dict[str, float]]:
+    """For each seed whose cell is scored, the mean over each column's examples."""
+    by_seed = {seed: store.scores(key, metric.key) for seed, key in cells.items() if store.has_scores(key, metric.key)}
+    return {
+        seed: {name: fsum(scores[members].tolist()) / len(members) for name, members in columns.items()}
+        for seed, scores in by_seed.items()
+    }
 
 
 def _rows(means: Mapping[str, Mapping[int, Mapping[str, float]]], subdomains: Sequence[str]) -> dict[str, Row | None]:
     """Subdomains are compared over the seeds that all of them have finished, if there are any."""
-    common = set.intersection(*(set(means.get(name, ())) for name in subdomains or [""]))
-    rows: dict[str, Row | None] = {}
+    finished = [set(means.get(name, ())) for name in subdomains]
+    common = set.intersection(*finished) if finished else set()
+    rows: dict[str, Row | None] = dict.fromkeys(means)
     for name, by_seed in means.items():
-        seeds = tuple(sorted(common if common and name in subdomains else by_seed))
-        scores = (
-            {column: fmean(by_seed[seed][column] for seed in seeds) for column in by_seed[seeds[0]]} if seeds else {}
-        )
-        rows[name] = Row(seeds, scores) if seeds else None
+        if seeds := tuple(sorted(common if common and name in subdomains else by_seed)):
+            scores = {column: fmean(by_seed[seed][column] for seed in seeds) for column in by_seed[seeds[0]]}
+            rows[name] = Row(seeds, scores)
     return rows

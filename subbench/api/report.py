@@ -65,7 +65,7 @@ def _figures(study: StudyRecord, shelf: Shelf) -> Iterator[Output]:
     found = list(matrices(study, shelf))
     for model in study.models:
         own = [matrix for matrix in found if matrix.model == model]
-        caption = f"{model.name}{' (already fine-tuned)' * model.fine_tuned} on {study.dataset}"
+        caption = f"{model.marked_name} on {study.dataset}"
         folder = f"{slug(study.dataset)}/{slug(model.name)}"
         for chart in figures.charts(own):
             if points := list(figures.points(chart)):

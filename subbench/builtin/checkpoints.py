@@ -11,6 +11,7 @@ from typing import Any
 from subbench.core.errors import SubbenchError, cause
 from subbench.core.fingerprint import digest, file_digest
 from subbench.data.download import TIMEOUT
+from subbench.data.hub import is_not_found
 
 _SMALL_FILES = (".json", ".txt", ".model", ".codes")
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # The first kind that a checkpoint has is used.
@@ -121,8 +122,7 @@ def _unavailable(name: str, error: Exception) -> SubbenchError:
         return SubbenchError(f"The model '{name}' is gated. Accept its terms on the hub, then run `hf auth login`.")
     if isinstance(error, RevisionNotFoundError):
         return SubbenchError(f"The model '{name}' has no such revision. Give a branch, a tag or a commit.")
-    status = getattr(getattr(error, "response", None), "status_code", None)
-    if isinstance(error, HFValidationError) or status in (401, 403, 404):
+    if isinstance(error, HFValidationError) or is_not_found(error):
         return SubbenchError(
             f"There is no model '{name}': not in `subbench list`, not as a folder, and not on the Hugging Face "
             "hub. Check the spelling; for a private model, run `hf auth login`."

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from os.path import expanduser
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -102,7 +103,7 @@ class HubDataset(_OwnData):
     train_split: str = option("train", "The split to train on.")
     test_split: str | None = option(None, "The split to test on.", shown="validation, or else test")
 
-    @property
+    @cached_property
     def splits(self) -> list[Split]:
         names = hub_splits(self.name, self.config).keys()
         found: list[Split] = ["train"] if self.train_split in names or self.train_split != "train" else []

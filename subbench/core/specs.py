@@ -45,11 +45,12 @@ def spec_of(component: Any) -> str:
 
 
 def with_options(name: str, options: Mapping[str, Any]) -> str:
-    written = ",".join(f"{key}={_written(value)}" for key, value in options.items())
+    written = ",".join(f"{key}={as_written(value)}" for key, value in options.items())
     return f"{name}:{written}" if written else name
 
 
-def _written(value: Any) -> str:
+def as_written(value: Any) -> str:
+    """A value as users type it."""
     if isinstance(value, tuple | list):
-        return "/".join(map(_written, value))
+        return "/".join(map(as_written, value))
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

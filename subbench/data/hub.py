@@ -60,8 +60,13 @@ def _download(repository: str, config: str | None, commit: str, copy: Path) -> N
             pq.write_table(split.data.table, draft / f"{name}.parquet")
 
 
+def is_not_found(error: Exception) -> bool:
+    """Whether the hub answered that it has no such repository, or none that we may read."""
+    return getattr(getattr(error, "response", None), "status_code", None) in (401, 403, 404)
+
+
 def _unavailable(repository: str, error: Exception) -> Unavailable:
-    if getattr(getattr(error, "response", None), "status_code", None) in (401, 403, 404):
+    if is_not_found(error):
         return Unavailable(
             f"The Hugging Face hub has no dataset '{repository}' that you can read. Check the spelling, run "
             "`hf auth login`, or for a built-in dataset set SUBBENCH_DATA to a folder that holds it."

@@ -5,18 +5,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from subbench.core.options import changed_options, flag, option_values
-from subbench.core.specs import spec_of
+from subbench.core.specs import as_written
 from subbench.reporting.tables import Block, Table
 from subbench.reporting.words import counted, duration
 from subbench.study.partitions import Pending
 from subbench.study.plan import Job, Plan
-from subbench.study.settings import VERBS, Settings
+from subbench.study.settings import VERBS, Settings, as_json, several
 from subbench.study.subdomains import AxisPlan
 
 
 def plan_blocks(plan: Plan) -> Iterator[Block]:
     settings, trains = plan.settings, plan.settings.verb == "run"
-    models = ", ".join(m.name + " (already fine-tuned)" * (m.fine_tuned and trains) for m in plan.record.models)
+    models = ", ".join(model.marked_name if trains else model.name for model in plan.record.models)
     title = f"Plan: {models} on {plan.splits.name}"
     rows = [
         [
@@ -29,7 +29,7 @@ def plan_blocks(plan: Plan) -> Iterator[Block]:
     header = ["axis", "subdomain", "rule", *["train"] * trains, "test"]
     yield Table(title, header, rows, keys=2, text=3, wraps=2) if rows else title
     recipe = ", ".join(
-        f"{name.replace('_', ' ')} {_short(value)}" if value is not True else name
+        f"{name.replace('_', ' ')} {as_written(value)}" if value is not True else name
         for name, value in option_values(plan.recipe).items()
         if name in VERBS[settings.verb] and value is not False
     )
@@ -83,14 +83,9 @@ def command(settings: Settings, changes: Mapping[str, Any]) -> str:
         if isinstance(value, bool):
             words.append(flag(name if value else f"no_{name}"))
         elif value is not None:
-            for item in value if isinstance(value, tuple) else [value]:
-                is_component = hasattr(item, "name") and not hasattr(item, "__fspath__")
-                words += [flag(name), spec_of(item) if is_component else _short(item)]
+            for item in several(value):
+                words += [flag(name), as_written(as_json(item))]
     return shlex.join(words)
-
-
-def _short(value: Any) -> str:
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def _sizes(sizes: Sequence[int]) -> str:

@@ -39,19 +39,11 @@ def study_results(studies: Sequence[StudyRecord], store: Store, format: Format, 
 
 def _rows(matrix: Matrix) -> Iterator[tuple[Any, ...]]:
     for trained_on, row in matrix.rows.items():
+        if row is None:
+            continue
         place = (matrix.dataset, matrix.axis.name or None, matrix.model.name, trained_on or None, matrix.size or None)
-        for tested_on, score in row.scores.items() if row else ():
-            assert row
-            yield (
-                *place,
-                tested_on,
-                matrix.metric.name,
-                score,
-                None,
-                None,
-                matrix.counts[tested_on],
-                len(row.seeds),
-            )
+        for tested_on, score in row.scores.items():
+            yield *place, tested_on, matrix.metric.name, score, None, None, matrix.counts[tested_on], len(row.seeds)
 
 
 def _blocks(of_model: Sequence[Matrix]) -> Iterator[Block]:
@@ -82,8 +74,7 @@ def _table(by_size: Sequence[Matrix]) -> Table:
         if has_gap:
             group[0][-1] = "-" if matrix.gap is None else number(matrix.gap, matrix.metric)
         groups.append(group)
-    model = first.model.name + (" (already fine-tuned)" if first.model.fine_tuned else "")
-    title = f"{first.metric.name} of {model} on {first.dataset}, tested on each {first.axis.name}"
+    title = f"{first.metric.name} of {first.model.marked_name} on {first.dataset}, tested on each {first.axis.name}"
     return Table(title, ["size", "trained on", *first.counts, "seeds", *["gap"] * has_gap], groups, keys=2, text=2)
 
 

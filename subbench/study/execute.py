@@ -35,7 +35,10 @@ def check_models(jobs: Sequence[Job], dry_run: bool) -> None:
     for key in dict.fromkeys(job.task.model_key for job in jobs):
         own = [job for job in jobs if job.task.model_key == key]
         if check := getattr(own[0].task.model, "check", None):
-            examples = {id(example): example for part in _Data(own).values() for example in part}
+            # Samples of one order nest, so its largest holds all the others.
+            by_size = sorted(own, key=lambda job: job.sample.size)
+            largest = list({(id(job.sample.order), job.task.test): job for job in by_size}.values())
+            examples = {id(example): example for part in _Data(largest).values() for example in part}
             try:
                 check(list(examples.values()), dry_run)
             except Exception as error:

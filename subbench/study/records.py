@@ -43,6 +43,11 @@ class ModelRecord:
     options: dict[str, Any]
     fine_tuned: bool
 
+    @property
+    def marked_name(self) -> str:
+        """For results of training, where it matters that the model has seen every subdomain."""
+        return f"{self.name} (already fine-tuned)" if self.fine_tuned else self.name
+
 
 @dataclass(frozen=True)
 class MetricRecord:

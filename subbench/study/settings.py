@@ -75,12 +75,12 @@ class Settings(RecipeOptions):
 
     def described(self) -> dict[str, Any]:
         """The verb's settings, as JSON."""
-        return {"verb": self.verb} | {name: _described(getattr(self, name)) for name in VERBS[self.verb]}
+        return {"verb": self.verb} | {name: as_json(getattr(self, name)) for name in VERBS[self.verb]}
 
 
-def _described(value: Any) -> Any:
+def as_json(value: Any) -> Any:
     if isinstance(value, tuple):
-        return [_described(item) for item in value]
+        return [as_json(item) for item in value]
     if isinstance(value, str | int | float | None):
         return value
     if isinstance(value, PathLike):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from subbench.core.errors import SubbenchError
 from subbench.core.specs import with_options
-from subbench.study.records import AxisRecord, CellRecord, ModelRecord, StudyRecord
+from subbench.study.records import AxisRecord, CellRecord, StudyRecord
 from subbench.study.store import Store
 
 if TYPE_CHECKING:
@@ -70,11 +70,10 @@ def _merged(studies: Sequence[StudyRecord]) -> StudyRecord:
         model_of = {model.name: model_names[model.key] for model in study.models}
         axis_of = {axis.name: axis_names[_axis_key(axis)] for axis in study.axes}
         cells |= dict.fromkeys(replace(c, model=model_of[c.model], axis=axis_of[c.axis]) for c in study.cells)
-    renamed_models: list[ModelRecord] = [replace(model, name=model_names[key]) for key, model in models.items()]
     return replace(
         studies[-1],
         axes=[replace(axis, name=axis_names[key]) for key, axis in axes.items()],
-        models=renamed_models,
+        models=[replace(model, name=model_names[key]) for key, model in models.items()],
         metrics=list({metric.name: metric for study in studies for metric in study.metrics}.values()),
         cells=list(cells),
         notes=list(dict.fromkeys(note for study in studies for note in study.notes)),
