@@ -11,7 +11,7 @@ from subbench.core.example import Example
 from subbench.core.options import option
 from subbench.core.recipe import Recipe, RecipeOptions
 
-ARITHMETIC = 1
+ARITHMETIC = 2
 """Raise this with any change to the trainer that changes predictions: stored cells are then trained again."""
 
 

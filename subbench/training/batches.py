@@ -1,6 +1,6 @@
 """Which windows go together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count, islice
 from math import ceil
 
@@ -17,7 +17,7 @@ def optimizer_steps(windows: int, batch_size: int, epochs: float, seed: int) -> 
     return list(islice(batches, ceil(round(epochs * ceil(windows / batch_size), 6))))
 
 
-def micro_batches(chosen: Sequence[int], lengths: Sequence[int], tokens: int, layout: Layout) -> list[list[int]]:
+def micro_batches(chosen: Sequence[int], lengths: Mapping[int, int], tokens: int, layout: Layout) -> list[list[int]]:
     """Split `chosen` into forward passes of about `tokens` tokens at most, longest windows first."""
     if layout == "packed":  # Even passes, with no small one at the end.
         total = sum(lengths[index] for index in chosen)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import torch
+import numpy as np
 from safetensors.torch import load_model as load_weights
 from safetensors.torch import save_model as save_weights
 from torch import Tensor, nn
@@ -12,6 +12,7 @@ from subbench.core.example import Example
 from subbench.core.recipe import Recipe
 from subbench.training.loop import Objective
 from subbench.training.network import Batch
+from subbench.training.packing import upload
 from subbench.training.runner import load_trainer
 from subbench.training.windows import Window
 
@@ -26,12 +27,12 @@ class ClassObjective(Objective):
         nn.init.zeros_(self.head.bias)
 
     def loss(self, batch: Batch) -> Tensor:
-        labels = torch.tensor([window.example.fields["label"] for window in batch.windows], device=batch.hidden.device)
-        return nn.functional.cross_entropy(self.predict(batch), labels, reduction="none")
+        labels = np.array([window.example.fields["label"] for window in batch.windows], np.int64)
+        return nn.functional.cross_entropy(self.predict(batch), upload(labels, batch.hidden.device), reduction="none")
 
     def predict(self, batch: Batch) -> Tensor:
         """[windows, classes]: logits."""
-        logits: Tensor = self.head(self.dropout(batch.hidden[list(batch.packing.bounds[:-1])]))
+        logits: Tensor = self.head(self.dropout(batch.hidden[batch.packing.device_bounds[:-1]]))
         return logits.float()
 
 

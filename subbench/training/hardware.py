@@ -40,7 +40,7 @@ def actual_precision(requested: Precision, device: torch.device) -> str:
 def micro_batch_tokens(device: torch.device, config: object) -> int:
     """Tokens in one forward pass. A CPU likes what fits its caches, a GPU all that fits its memory."""
     if device.type != "cuda":
-        return 2048
+        return 1536
     # A layer keeps about 100 bytes for each token and hidden unit in fp32. Take a third of the card.
     per_token = 100 * getattr(config, "hidden_size", 1024) * getattr(config, "num_hidden_layers", 24)
     return max(512, min(32768, int(torch.cuda.get_device_properties(device).total_memory) // 3 // per_token))

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import TypeVar
 
 import torch
@@ -12,13 +13,17 @@ from torch import Tensor, nn
 from subbench.core import monitor
 from subbench.core.errors import SubbenchError, cause
 from subbench.core.recipe import Recipe
+from subbench.training import cpu, gpu
+from subbench.training.attention import attend_unpadded
 from subbench.training.batches import micro_batches, optimizer_steps
 from subbench.training.hardware import DTYPES, actual_precision, micro_batch_tokens, plain_accelerator
 from subbench.training.network import Batch, Network
+from subbench.training.packing import Row
 from subbench.training.windows import Window
 
 MAX_GRADIENT_NORM = 1.0
 _STEPS_BETWEEN_CHECKS = 20  # Reading the loss makes the host wait for a GPU.
+_WORTH_COMPILING = 20_000_000  # Parameters. A smaller model's study can end before its compiler has.
 
 
 class Objective(nn.Module, ABC):
@@ -34,6 +39,7 @@ class Objective(nn.Module, ABC):
 
 
 AnObjective = TypeVar("AnObjective", bound=Objective)
+T = TypeVar("T")
 
 
 class Trainer:
@@ -49,6 +55,9 @@ class Trainer:
         self.network, self.recipe = network, recipe
         self.precision = actual_precision(recipe.precision, self.device)
         self.tokens = micro_batch_tokens(self.device, network.model.config)
+        self.compiled = False
+        self._compile_on: Sequence[Window] = ()
+        self._resident: tuple[object, list[tuple[list[int], Row]]] = None, []
 
     @contextmanager
     def on_device(self) -> Iterator[None]:
@@ -67,7 +76,7 @@ class Trainer:
         if self.precision == "fp32":
             return
         try:
-            with self._autocast():
+            with self._passes():
                 self.network(windows[:1])
         except RuntimeError as error:  # The first DeBERTa masks with a number that only fp32 can hold.
             if self.recipe.precision != "auto":
@@ -75,6 +84,10 @@ class Trainer:
                     f"It can't run in {self.precision} ({cause(error)}). Use --precision fp32."
                 ) from error
             self.precision = "fp32"
+        if self.device.type == "cuda" and self.network.layout == "packed" and self.precision != "fp32":
+            gpu.try_unpadded_attention(self.network, windows, self._autocast)
+            if self.network.attend is attend_unpadded and self.network.model.num_parameters() >= _WORTH_COMPILING:
+                self._compile_on = windows
 
     def fit(self, objective: Callable[[], AnObjective], windows: Sequence[Window], seed: int) -> AnObjective:
         """Train on `windows`. The objective is built here so that `seed` decides its parameters too.
@@ -83,6 +96,9 @@ class Trainer:
         """
         devices = [] if self.device.type == "cpu" else [self.device.index or 0]
         with torch.random.fork_rng(devices, device_type=self.device.type if devices else "cuda"):
+            if windows and self._compile_on:  # Not at loading, since prediction alone would not repay it.
+                self.compiled = gpu.try_compiling(self.network, self._compile_on, self._autocast)
+                self._compile_on = ()
             torch.manual_seed(seed)
             self.network.reset(new_head=bool(windows))
             built = objective().to(self.device)
@@ -98,41 +114,54 @@ class Trainer:
             return torch.empty(0)
         self.network.eval()
         objective.eval()
-        lengths = [len(window) for window in windows]
-        groups = self._my_passes(range(len(windows)), lengths)
-        order = [index for group in groups for index in group]
-        done, total, rows = 0, sum(lengths[index] for index in order), []
         monitor.progress("predicting", 0.0)
-        with self._autocast():  # Around the whole loop, so that weights are cast once.
-            for group in groups:
-                rows.append(objective.predict(self.network([windows[index] for index in group])))
-                done += sum(lengths[index] for index in group)
-                monitor.progress("predicting", done / total)
+        with self._passes():
+            order, rows = self._in_memory(partial(self._predict, objective, windows))
         parts = gather_object([(order, torch.cat(rows).cpu())] if rows else [])
         indices = torch.tensor([index for order, _ in parts for index in order])
         return torch.cat([rows for _, rows in parts])[indices.argsort()]
+
+    def _predict(self, objective: Objective, windows: Sequence[Window]) -> tuple[list[int], list[Tensor]]:
+        # A study predicts one test set many times, so its tokens stay on the device.
+        if self._resident[0] != (key := (tuple(windows), self.tokens, self.network.layout)):
+            self._resident = key, self._my_rows(range(len(windows)), windows)
+        passes = self._resident[1]
+        done, total, rows = 0, sum(len(row.ids) for _, row in passes), []
+        for _, row in passes:
+            rows.append(objective.predict(self.network(row)))
+            done += len(row.ids)
+            monitor.progress("predicting", done / total)
+        return [index for group, _ in passes for index in group], rows
 
     def _train(self, objective: Objective, windows: Sequence[Window], seed: int) -> None:
         trained = nn.ModuleList([self.network, objective]).train()
         parameters = [parameter for parameter in trained.parameters() if parameter.requires_grad]
         optimizer = torch.optim.AdamW(parameters, self.recipe.learning_rate, weight_decay=0.0, fused=True)
         scaler = torch.amp.GradScaler(self.device.type, enabled=self.precision == "fp16")
-        lengths = [len(window) for window in windows]
         steps = optimizer_steps(len(windows), self.recipe.batch_size, self.recipe.epochs, seed)
-        passes = [self._my_passes(step, lengths) for step in steps]
-        done, total = 0, sum(lengths[index] for groups in passes for group in groups for index in group)
+        done, total = 0, sum(map(len, steps))
         losses = torch.zeros((), device=self.device)
         scaler.scale(losses)  # Starts the scaler, even in a process that gets no window of the first step.
-        monitor.progress("training", 0.0)
-        for number, (step, groups) in enumerate(zip(steps, passes, strict=True)):
+
+        @self._passes()
+        def backward(step: Sequence[int]) -> None:
             optimizer.zero_grad()
-            for group in groups:
-                with self._autocast():
-                    loss = objective.loss(self.network([windows[index] for index in group])).sum() / len(step)
-                self.accelerator.backward(scaler.scale(loss))
-                losses += loss.detach()
-                done += sum(lengths[index] for index in group)
-                monitor.progress("training", done / total)
+            passed = done
+            for group, row in self._my_rows(step, windows):
+                loss = objective.loss(self.network(row)).sum() / len(step)
+                with torch.autocast(self.device.type, enabled=False):
+                    self.accelerator.backward(scaler.scale(loss))
+                losses.add_(loss.detach())
+                passed += len(group) * self.accelerator.num_processes
+                monitor.progress("training", min(passed / total, 1.0))
+
+        monitor.progress("training", 0.0)
+        for number, step in enumerate(steps):
+            self._in_memory(partial(backward, step))
+            done += len(step)
+            for parameter in parameters:
+                if parameter.grad is not None and parameter.grad.is_sparse:
+                    parameter.grad = parameter.grad.to_dense()
             if self.accelerator.num_processes > 1:
                 self._add_up_gradients(parameters)
             scaler.unscale_(optimizer)
@@ -145,9 +174,30 @@ class Trainer:
                 raise SubbenchError("The loss became NaN or infinite. Lower --learning-rate, or use --precision fp32.")
         optimizer.zero_grad()
 
-    def _my_passes(self, chosen: Sequence[int], lengths: Sequence[int]) -> list[list[int]]:
+    def _in_memory(self, work: Callable[[], T]) -> T:
+        """Do `work`, again with passes of half the size for as long as the device's memory runs out."""
+        while True:
+            try:
+                return work()
+            except torch.OutOfMemoryError as error:
+                if self.tokens <= 1:
+                    raise SubbenchError(
+                        "The device's memory can't hold even one window. Use fewer --workers, a lower --max-length "
+                        "or a smaller model."
+                    ) from error
+                self.tokens = self.tokens // 2 if self.tokens > self.recipe.max_length else 1
+
+    def _my_rows(self, chosen: Sequence[int], windows: Sequence[Window]) -> list[tuple[list[int], Row]]:
         mine = chosen[self.accelerator.process_index :: self.accelerator.num_processes]
-        return micro_batches(mine, lengths, self.tokens, self.network.layout)
+        groups = micro_batches(mine, {index: len(windows[index]) for index in mine}, self.tokens, self.network.layout)
+        return [(group, Row.of([windows[index] for index in group], self.device)) for group in groups]
+
+    @contextmanager
+    def _passes(self) -> Iterator[None]:
+        """Around all the passes between two changes of the weights, which are then converted only once."""
+        tuned = cpu.tuned(self.network.model.base_model, DTYPES[self.precision], self.tokens)
+        with self._autocast(), tuned if self.device.type == "cpu" else nullcontext():
+            yield
 
     def _add_up_gradients(self, parameters: Sequence[nn.Parameter]) -> None:
         for parameter in parameters:

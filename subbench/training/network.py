@@ -5,13 +5,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from subbench.core.errors import SubbenchError, cause
+from subbench.training.attention import ATTENTION, Attend, attend_one_by_one, attend_together
 from subbench.training.dropout import use_fast_dropout
-from subbench.training.packing import ATTENTION, Packing
+from subbench.training.packing import Packing, Row
 from subbench.training.pretrained import quietly
 from subbench.training.windows import Window
 
@@ -27,7 +27,7 @@ class Batch:
     packing: Packing
     """Window `i` is the rows `packing.bounds[i]` to `packing.bounds[i + 1]`."""
     hidden: Tensor
-    """[tokens, hidden size]: the encoder's last layer."""
+    """[tokens, hidden size], in fp32: the encoder's last layer."""
     logits: Tensor
     """[tokens, 2], in fp32: start and end logits from the model's own span head."""
 
@@ -42,6 +42,8 @@ class Network(nn.Module):
         super().__init__()
         self.model = model
         self.layout: Layout = "single"
+        self.attend: Attend | None = None
+        """For the packed layout. None takes the route that works on every device of its kind."""
         self._first_position = 0
         self._pad_id = getattr(model.config, "pad_token_id", None) or 0
         self._token_types = token_types and "token_type_ids" in inspect.signature(model.forward).parameters
@@ -70,21 +72,14 @@ class Network(nn.Module):
                 if layer.bias is not None:
                     layer.bias.zero_()
 
-    def forward(self, windows: Sequence[Window]) -> Batch:
-        packing = Packing([len(window) for window in windows], self.model.device)
-        if self.layout == "single" and len(windows) > 1:
-            alone = [self([window]) for window in windows]
-            hidden, logits = (
-                torch.cat([one.hidden for one in alone]),
-                torch.cat([one.logits for one in alone]),
-            )
-            return Batch(windows, packing, hidden, logits)
-        ids, types = (
-            torch.from_numpy(np.concatenate(column)).to(packing.device, torch.long)
-            for column in ([window.ids for window in windows], [window.types for window in windows])
-        )
-        hidden, logits = self._encode(ids, types, packing)
-        return Batch(windows, packing, hidden, logits.float())
+    def forward(self, windows: Sequence[Window] | Row) -> Batch:
+        row = windows if isinstance(windows, Row) else Row.of(windows, self.model.device)
+        if self.layout == "single" and len(row.windows) > 1:
+            alone = [self._encode(Row.of([window], self.model.device)) for window in row.windows]
+            hidden, logits = map(torch.cat, zip(*alone, strict=True))
+        else:
+            hidden, logits = self._encode(row)
+        return Batch(row.windows, row.packing, hidden.float(), logits.float())
 
     @torch.no_grad()
     def choose_layout(self, windows: Sequence[Window]) -> None:
@@ -120,11 +115,13 @@ class Network(nn.Module):
         if layout == "packed" and self.model.config._attn_implementation != ATTENTION:
             raise NotImplementedError("this architecture has attention of its own")
 
-    def _encode(self, ids: Tensor, types: Tensor, packing: Packing) -> tuple[Tensor, Tensor]:
+    def _encode(self, row: Row) -> tuple[Tensor, Tensor]:
+        ids, types, packing = row.ids, row.types, row.packing
         inputs: dict[str, Any]
         if self.layout == "packed":
             positions = packing.positions + self._first_position
-            inputs = {"input_ids": ids[None], "position_ids": positions[None], "packing": packing}
+            attend = self.attend or (attend_one_by_one if packing.device.type == "cpu" else attend_together)
+            inputs = {"input_ids": ids[None], "position_ids": positions[None], "packing": packing, "attend": attend}
         else:
             inputs = {"input_ids": packing.pad(ids, self._pad_id), "attention_mask": packing.mask.long()}
         if self._token_types:

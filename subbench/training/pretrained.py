@@ -57,6 +57,7 @@ def load_model(folder: Path, max_length: int) -> tuple[Any, set[str]]:
             "weights",
             config=load_config(folder),
             dtype=torch.float32,
+            use_kernels=False,  # On a GPU, transformers would fetch code from the hub and run it.
             output_loading_info=True,
             ignore_mismatched_sizes=True,
         )

@@ -73,6 +73,7 @@ class SpanRunner:
             threads=torch.get_num_threads(),
             precision=self.trainer.precision,
             layout=self.trainer.network.layout,
+            compiled=self.trainer.compiled,
             training_windows=len(windows),
             test_windows=len(self._test_windows),
             answers_in_no_window=unfit,

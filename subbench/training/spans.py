@@ -10,6 +10,7 @@ from subbench.core.errors import SubbenchError
 from subbench.core.example import Answer
 from subbench.training.loop import Objective
 from subbench.training.network import Batch
+from subbench.training.packing import upload
 from subbench.training.windows import Window
 
 
@@ -26,7 +27,7 @@ class SpanObjective(Objective):
     @staticmethod
     def span_loss(batch: Batch, logits: Tensor) -> Tensor:
         """Each window's loss for `logits`, [tokens, 2]. The softmax covers the window's own tokens only."""
-        labels = torch.tensor([window.answer or (0, 0) for window in batch.windows], device=logits.device)
+        labels = upload(np.array([window.answer or (0, 0) for window in batch.windows], np.int64), logits.device)
         return nn.functional.cross_entropy(batch.packing.pad(logits, -torch.inf), labels, reduction="none").mean(1)
 
     def predict(self, batch: Batch) -> Tensor:
@@ -34,7 +35,7 @@ class SpanObjective(Objective):
         allowed = np.zeros((len(batch.windows), batch.packing.width), bool)
         for row, window in zip(allowed, batch.windows, strict=True):
             row[window.context_start :][: len(window.offsets)] = window.offsets[:, 0] < window.offsets[:, 1]
-        barred = torch.from_numpy(~allowed).to(batch.logits.device)
+        barred = upload(~allowed, batch.logits.device)
         logits = batch.packing.pad(batch.logits)
         starts, ends = logits.masked_fill(barred[..., None], -torch.inf).unbind(-1)
         reach = min(self.max_answer_length, batch.packing.width)

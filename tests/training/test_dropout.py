@@ -5,7 +5,7 @@ from torch import nn
 
 from subbench.training.dropout import Dropout, dropout, use_fast_dropout
 
-COUNT = 1_000_003  # Not a multiple of the four draws that one random word gives.
+COUNT = 1_000_003  # Not a multiple of the eight draws that one random word gives.
 
 
 @pytest.fixture(autouse=True)
@@ -13,7 +13,7 @@ def seeded():
     torch.manual_seed(0)
 
 
-@pytest.mark.parametrize("rate", [0.01, 0.1, 0.5, 0.9])
+@pytest.mark.parametrize("rate", [0.003, 0.01, 0.1, 0.5, 0.9])
 def test_values_are_dropped_at_the_rate_and_the_rest_are_scaled(rate):
     output = dropout(torch.ones(COUNT), rate)
     error = (rate * (1 - rate) / COUNT) ** 0.5

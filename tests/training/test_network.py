@@ -1,12 +1,15 @@
 """The fast paths are the same mathematics as the stock model on one window at a time."""
 
+from contextlib import nullcontext
+from dataclasses import replace
+
 import pytest
 import torch
 from transformers import AutoModelForQuestionAnswering
 
 from subbench.core.errors import SubbenchError
 from subbench.core.recipe import Recipe
-from subbench.training import SpanObjective, SpanRunner, packing
+from subbench.training import SpanObjective, SpanRunner, attention
 
 RECIPE = Recipe(max_length=64, stride=16, precision="fp32")
 PACKED = ["bert", "distilbert", "roberta", "electra", "modernbert"]
@@ -15,7 +18,7 @@ PADDED = ["deberta", "deberta-v2"]
 
 @pytest.fixture
 def compare(random_checkpoint, make_examples, stock_forward, device):
-    def compare(architecture, layout, force=False):
+    def compare(architecture, layout, force=False, route=None):
         folder = random_checkpoint(architecture)
         runner = SpanRunner(folder, RECIPE)
         network = runner.trainer.network.to(device).train()
@@ -26,9 +29,11 @@ def compare(random_checkpoint, make_examples, stock_forward, device):
         assert sum(map(len, windows)) > network.model.config.max_position_embeddings
         assert {window.answer is None for window in windows} == {True, False}
 
-        batch = network(windows)
-        losses = SpanObjective(30).loss(batch)
-        losses.mean().backward()
+        network.attend = route
+        with runner.trainer._passes():
+            batch = network(windows)
+            losses = SpanObjective(30).loss(batch)
+            losses.mean().backward()
         stock = AutoModelForQuestionAnswering.from_pretrained(folder, attn_implementation="eager").to(device)
         outputs = [stock_forward(stock, window) for window in windows]
         stock_losses = torch.stack([output.loss for output in outputs])
@@ -43,15 +48,13 @@ def compare(random_checkpoint, make_examples, stock_forward, device):
 
 
 def gradients(model):
-    return {name: weight.grad for name, weight in model.named_parameters()}
+    return {name: weight.grad.to_dense() for name, weight in model.named_parameters()}
 
 
 @pytest.mark.parametrize("architecture", PACKED)
-@pytest.mark.parametrize("route", [packing.attend_one_by_one, packing.attend_together])
-def test_packed_windows_give_the_stock_logits_loss_and_gradients(compare, monkeypatch, architecture, route):
-    monkeypatch.setattr(packing, "attend_one_by_one", route)
-    monkeypatch.setattr(packing, "attend_together", route)
-    compare(architecture, "packed")
+@pytest.mark.parametrize("route", [attention.attend_one_by_one, attention.attend_together])
+def test_packed_windows_give_the_stock_logits_loss_and_gradients(compare, architecture, route):
+    compare(architecture, "packed", route=route)
 
 
 @pytest.mark.parametrize("architecture", PACKED + PADDED)
@@ -88,9 +91,26 @@ def test_bf16_stays_as_near_to_fp32_as_the_stock_model_does(tiny_bert, make_exam
         return torch.cat([stock_forward(stock, window).start_logits[0] for window in windows])
 
     exact = stock_starts()
+    runner.trainer.precision = "bf16"
+    with runner.trainer._passes():
+        ours = network(windows).logits[:, 0]
     with torch.autocast(device.type, torch.bfloat16):
-        ours, theirs = network(windows).logits[:, 0], stock_starts()
+        theirs = stock_starts()
     assert network.layout == "packed"
+    assert 0 < (ours - exact).norm() < 2 * (theirs - exact).norm()
+
+
+@pytest.mark.parametrize("architecture", PACKED + PADDED[1:])
+def test_bf16_gradients_stay_as_near_to_fp32_as_those_of_autocast(random_checkpoint, make_examples, architecture):
+    runner = SpanRunner(random_checkpoint(architecture), replace(RECIPE, precision="bf16"))
+    trainer, windows, found = runner.trainer, runner.windower.cut(make_examples(8)), []
+    for arithmetic in nullcontext, trainer._autocast, trainer._passes:
+        with trainer.on_device():
+            with arithmetic():
+                loss = SpanObjective(30).loss(trainer.network(windows)).mean()
+            loss.backward()
+            found.append(torch.cat([gradient.flatten() for gradient in gradients(trainer.network.model).values()]))
+    exact, theirs, ours = found
     assert 0 < (ours - exact).norm() < 2 * (theirs - exact).norm()
 
 

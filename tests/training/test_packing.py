@@ -1,7 +1,8 @@
 import pytest
 import torch
 
-from subbench.training.packing import Packing, attend_one_by_one, attend_together
+from subbench.training.attention import attend_one_by_one, attend_together
+from subbench.training.packing import Packing
 
 LENGTHS = [5, 1, 23, 9]
 ROUTES = [attend_one_by_one, attend_together]

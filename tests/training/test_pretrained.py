@@ -90,3 +90,8 @@ def test_code_that_comes_with_a_checkpoint_is_not_run(folder, tmp_path):
     with pytest.raises(SubbenchError, match="custom code"):
         load_config(folder)
     assert not (tmp_path / "ran").exists()
+
+
+def test_no_kernel_is_fetched_from_the_hub(random_checkpoint):
+    model, _ = load_model(random_checkpoint(), 64)
+    assert not model.train().use_kernels
