@@ -1,0 +1,1 @@
+"""Benchmarks of subbench itself. They are no part of the package."""

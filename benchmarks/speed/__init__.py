@@ -1,0 +1,1 @@
+"""The speed benchmark. `docs/speed.md` has its method and its results."""
