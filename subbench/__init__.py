@@ -7,7 +7,9 @@ __version__ = "0.1.0"
 
 from subbench.api.describe import describe
 from subbench.api.export import export
+from subbench.api.leaderboard import leaderboard
 from subbench.api.listing import installed
+from subbench.api.publish import publish
 from subbench.api.report import report
 from subbench.api.run import Interrupted, StudyFailed, run
 from subbench.api.run import evaluate as eval
@@ -65,8 +67,10 @@ __all__ = [
     "export",
     "hookimpl",
     "installed",
+    "leaderboard",
     "monitor",
     "option",
+    "publish",
     "report",
     "run",
 ]

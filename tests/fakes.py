@@ -70,3 +70,44 @@ class Parrot:
 
 def scores(results, metric="f1"):
     return {(row["trained_on"], row["tested_on"]): row["score"] for row in results.rows if row["metric"] == metric}
+
+
+def quiz(documents=4, lengths=(1, 3), text="{} two three four five six"):
+    """A dataset whose test has a passage for each document, and on each a question for each length of answer."""
+
+    def asked(name, document, words):
+        context = text.format(name)
+        answer = Answer(" ".join(context.split()[:words]), 0)
+        return Example(f"{name}-{words}", context, f"{document} {words}?", (answer,), fields={"half": document % 2})
+
+    train = [asked(f"train{number}", number, words) for number in range(30) for words in (lengths[0], *lengths)]
+    return Toy(tuple(train), tuple(asked(f"test{n}", n, words) for n in range(documents) for words in lengths))
+
+
+@dataclass(frozen=True)
+class Scripted:
+    """For a `quiz`. `script(words trained on, words asked for, seed)` has a "1" for each document it gets right."""
+
+    name: str
+    script: object
+    fine_tuned: bool = False
+
+    def fingerprint(self):
+        return self.name
+
+    def load(self):
+        return self
+
+    def run(self, sample, test, seed):
+        trained, answers = len(sample[0].answer.text.split()), []
+        for example in test:
+            document, words = map(int, example.question.removesuffix("?").split())
+            marks = self.script(trained, words, seed)
+            right = marks[document % len(marks)] == "1"
+            text = " ".join(example.context.split()[:words]) if right else example.context.split()[-1]
+            answers.append(Answer(text, 0 if right else len(example.context) - len(text)))
+        return answers
+
+
+def fixed(name, inside, outside, **changes):
+    return Scripted(name, lambda trained, words, _seed: inside if trained == words else outside, **changes)

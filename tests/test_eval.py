@@ -31,8 +31,8 @@ def test_without_an_axis_only_all_is_scored_under_the_files_name(score):
 def test_missing_and_unknown_ids_are_reported(score, capsys):
     results = score({**{key: RIGHT[key] for key in list(RIGHT)[3:]}, "stray": "x"}, axis="answer_length")
     assert scores(results) == {(None, "short"): 50, (None, "long"): 100, (None, "all"): 70}
-    assert "3 of the test split's ids are missing" in results.notes[1]
-    assert "1 of its ids are unknown" in results.notes[2]
+    assert "3 of the test split's ids are missing" in results.notes[2]
+    assert "1 of its ids are unknown" in results.notes[3]
     assert "test0, test1, test2" in capsys.readouterr().err
 
 
@@ -42,7 +42,7 @@ def test_a_missing_prediction_is_wrong_even_for_an_unanswerable_question(score):
 
 
 def test_ids_outside_a_test_sample_are_not_unknown(score):
-    assert score(RIGHT, eval_size=4).notes == []
+    assert "unknown" not in " ".join(score(RIGHT, eval_size=4).notes)
 
 
 def test_a_changed_file_is_scored_afresh(score):

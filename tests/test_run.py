@@ -35,7 +35,9 @@ def test_the_matrix_has_the_hand_worked_scores(study):
 
 
 def test_rows_have_the_promised_columns(study):
-    promised = "dataset axis model trained_on size tested_on metric score low high count seeds"
+    promised = (
+        "dataset axis model trained_on size tested_on metric score low high count seeds gap gap_low gap_high verdict"
+    )
     assert list(study().to_pandas()) == promised.split()
 
 

@@ -1,6 +1,9 @@
 import csv
 
-from subbench.reporting.tables import Table, as_csv, as_html, as_latex, as_markdown, for_terminal
+from subbench.reporting.blocks import Table
+from subbench.reporting.latex import as_latex
+from subbench.reporting.screen import for_terminal
+from subbench.reporting.tables import as_csv, as_html, as_markdown
 
 
 def table(text):

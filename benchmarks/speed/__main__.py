@@ -13,7 +13,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from benchmarks.speed.commands import command_table
-from subbench.reporting.tables import Block, Table, as_markdown
+from subbench.reporting.blocks import Block, Table
+from subbench.reporting.tables import as_markdown
 
 Runs = Mapping[str, Sequence[Mapping[str, Any]]]
 PARTS = ("steps", "study", "memory", "quality", "commands")

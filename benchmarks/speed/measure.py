@@ -72,7 +72,7 @@ def memory(setup: str, model: str, dataset: str, cells: int) -> dict[str, Any]:
                 yield worker.run(task, data, watch)
                 peaks.append(_peak_gigabytes())
 
-    study(setup, model, dataset, sizes=16, eval_size=8, seeds=cells // 2, executor=Watched())
+    study(setup, model, dataset, sizes=16, eval_size=6, seeds=cells // 2, executor=Watched())
     return {"peaks": peaks}
 
 
@@ -94,9 +94,9 @@ def quality(setup: str, model: str, dataset: str, seed: int, out: str) -> dict[s
         )
         if isinstance(result, subbench.Failure):
             sys.exit(result.traceback)
-        store.add_cell(result.key, result.details, result.predictions, job.test.examples)
+        store.add_cell(result.key, result.details, result.predictions, job.test.examples, {})
     execute.score(plan, store)
-    return {"f1": fmean(store.scores(job.task.key, plan.record.metrics[0].key))}
+    return {"f1": fmean(store.scores(job.task.key, plan.record.metrics[0].key, len(job.test)))}
 
 
 def _peak_gigabytes() -> float:

@@ -3,112 +3,149 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
-from math import fsum
-from statistics import fmean
-from typing import Any
+from math import isfinite
 
-from subbench.core.contracts import ALL
+from subbench.analysis.documents import Columns, documents
+from subbench.analysis.estimates import Estimate, mean
+from subbench.core.contracts import ALL, MIXED
 from subbench.study.records import AxisRecord, MetricRecord, ModelRecord, StudyRecord
 from subbench.study.shelf import Shelf
-from subbench.study.store import Store
+from subbench.study.store import Floats
+
+Row = Mapping[str, Estimate]
+"""What was trained on one subdomain: its score on each test subdomain, and on "all"."""
+Cells = Mapping[str, Mapping[int, str]]
+"""Keys, by the subdomain trained on and the seed."""
 
 
-@dataclass(frozen=True)
-class Row:
-    """What was trained on one subdomain: its score on each test subdomain, averaged over `seeds`."""
-
-    seeds: tuple[int, ...]
-    scores: Mapping[str, float]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Matrix:
     """One model's scores on one axis, at one size, by one metric.
 
-    `rows` has each planned row, the control included; one with no finished cell is None.
-    `counts` has the test examples of each column, "all" included.
+    `rows` has each planned row, the control included; one with no finished cell is None. A model that was only
+    tested has the size 0 and one row, named "". `unscored` counts the planned `cells` that have no score.
+    `f1` is the in-subdomain F1, whatever the metric.
     """
 
-    dataset: str
+    study: StudyRecord
     axis: AxisRecord
     model: ModelRecord
     size: int
     metric: MetricRecord
     rows: Mapping[str, Row | None]
-    counts: Mapping[str, int]
+    columns: Columns
+    cells: Cells
+    unscored: int
+    f1: float | None
 
     @property
-    def complete(self) -> bool:
-        """Whether every subdomain has a row, from the same seeds. If not, there is no gap."""
-        rows = [self.rows.get(name) for name in self.axis.subdomains]
-        return all(rows) and len({row.seeds for row in rows if row}) == 1
+    def trained(self) -> bool:
+        return self.size > 0
+
+    @cached_property
+    def entries(self) -> dict[tuple[str, str], Estimate]:
+        """By row and column, without the control and "all". Empty unless all rows are there, from the same seeds."""
+        if self.trained:
+            return _entries(self.rows, list(self.axis.subdomains))
+        return {("", name): row[name] for name in self.axis.subdomains or [ALL] if (row := self.rows.get(""))}
 
     @property
-    def seeds(self) -> int:
-        """How many stand behind the gap."""
-        row = self.rows.get(next(iter(self.axis.subdomains)))
-        return len(row.seeds) if row and self.complete else 0
+    def seeds(self) -> tuple[int, ...]:
+        """Those that stand behind the entries."""
+        return next((entry.seeds for entry in self.entries.values()), ())
 
-    @property
-    def in_subdomain(self) -> float | None:
+    @cached_property
+    def in_subdomain(self) -> Estimate | None:
         """The mean of the diagonal."""
-        return fmean(entries) if (entries := self._entries(diagonal=True)) else None
+        return _mean(self.entries, diagonal=True) if self.trained else None
 
-    @property
-    def out_of_subdomain(self) -> float | None:
-        """The mean of the rest, without the control."""
-        return fmean(entries) if (entries := self._entries(diagonal=False)) else None
+    @cached_property
+    def out_of_subdomain(self) -> Estimate | None:
+        """The mean of the rest."""
+        return _mean(self.entries, diagonal=False) if self.trained else None
 
-    @property
-    def gap(self) -> float | None:
+    @cached_property
+    def gap(self) -> Estimate | None:
         """In subdomain minus out of subdomain. A metric that only describes predictions has none."""
         inside, outside = self.in_subdomain, self.out_of_subdomain
-        if inside is None or outside is None or self.metric.higher_is_better is None:
-            return None
-        return inside - outside
+        return inside.minus(outside) if inside and outside and self.metric.sign else None
 
-    def _entries(self, diagonal: bool) -> list[float]:
-        names = self.axis.subdomains if self.complete else {}
-        rows = {name: row for name in names if (row := self.rows[name])}
-        return [row.scores[tested] for name, row in rows.items() for tested in names if (name == tested) == diagonal]
+    @property
+    def mixed(self) -> Estimate | None:
+        """The control's mean over the subdomains, each of which counts once, as it does in the matrix."""
+        return mean([row[name] for name in self.axis.subdomains]) if (row := self.rows.get(MIXED)) else None
+
+    @property
+    def worst_place(self) -> tuple[str, str] | None:
+        return min(self.entries, key=lambda place: self.metric.sign * self.entries[place].value, default=None)
+
+    @property
+    def worst(self) -> Estimate | None:
+        return self.entries[place] if (place := self.worst_place) else None
+
+    def shade(self, value: float) -> float:
+        """For a heat map: from 0 at the bad end of the metric's range to 1 at the good end."""
+        low, high = self.metric.range
+        if not isfinite(high - low):
+            values = [score.value for row in self.rows.values() if row for score in row.values()]
+            low, high = min(values), max(values)
+        share = (value - low) / ((high - low) or 1)
+        return 1 - share if self.metric.sign < 0 else share
 
 
-def matrices(study: StudyRecord, store: Store | Shelf) -> Iterator[Matrix]:
-    """All of a study's, from the cells that the store has so far."""
-    import numpy as np
-
+def matrices(study: StudyRecord, shelf: Shelf) -> Iterator[Matrix]:
+    """All of a study's, from the cells that are stored so far."""
     planned: dict[tuple[str, str], dict[int, dict[str, dict[int, str]]]] = defaultdict(dict)
     for cell in study.cells:
         planned[cell.axis, cell.model].setdefault(cell.size, {}).setdefault(cell.trained_on, {})[cell.seed] = cell.key
+    units = documents(study, shelf)
+    ranges = {metric.key: metric.range for metric in study.metrics}
+    f1_key = study.f1_key
     for axis in study.axes:
-        labels = np.array(store.test_subdomains(axis.partition), object)
-        columns = {name: np.flatnonzero(labels == name) for name in axis.subdomains} | {ALL: np.arange(len(labels))}
-        counts = {name: len(members) for name, members in columns.items()}
-        for model, metric in product(study.models, study.metrics):
-            for size, cells in sorted(planned[axis.name, model.name].items()):
-                means = {trained_on: _means(store, keys, metric, columns) for trained_on, keys in cells.items()}
-                yield Matrix(study.dataset, axis, model, size, metric, _rows(means, list(axis.subdomains)), counts)
+        names = list(axis.subdomains)
+        columns = Columns(names, shelf.test_subdomains(axis.partition), units)
+        for model in study.models:
+            by_size = sorted(planned[axis.name, model.name].items())
+            found = {
+                (key, size): _rows(_scores(shelf, cells, key, columns), names, columns, ranges.get(key, (0, 100)))
+                for key, (size, cells) in product({*ranges, *filter(None, [f1_key])}, by_size)
+            }
+            for metric, (size, cells) in product(study.metrics, by_size):
+                f1 = _mean(_entries(found[f1_key, size][0], names), diagonal=True) if f1_key else None
+                rows, scored = found[metric.key, size]
+                unscored = sum(map(len, cells.values())) - scored
+                yield Matrix(study, axis, model, size, metric, rows, columns, cells, unscored, f1.value if f1 else None)
 
 
-def _means(
-    store: Store | Shelf, cells: Mapping[int, str], metric: MetricRecord, columns: Mapping[str, Any]
-) -> dict[int, dict[str, float]]:
-    """For each seed whose cell is scored, the mean over each column's examples."""
-    by_seed = {seed: store.scores(key, metric.key) for seed, key in cells.items() if store.has_scores(key, metric.key)}
+def _scores(shelf: Shelf, cells: Cells, metric: str, columns: Columns) -> dict[str, dict[int, Floats]]:
+    count = columns.counts[ALL]
     return {
-        seed: {name: fsum(scores[members].tolist()) / len(members) for name, members in columns.items()}
-        for seed, scores in by_seed.items()
+        name: {seed: scores for seed, key in keys.items() if (scores := shelf.scores(key, metric, count)) is not None}
+        for name, keys in cells.items()
     }
 
 
-def _rows(means: Mapping[str, Mapping[int, Mapping[str, float]]], subdomains: Sequence[str]) -> dict[str, Row | None]:
-    """Subdomains are compared over the seeds that all of them have finished, if there are any."""
-    finished = [set(means.get(name, ())) for name in subdomains]
+def _rows(
+    scores: Mapping[str, Mapping[int, Floats]], subdomains: Sequence[str], columns: Columns, limits: tuple[float, float]
+) -> tuple[dict[str, Row | None], int]:
+    """Subdomains are compared over the seeds that all of them have finished, if any. Also counts the scored cells."""
+    finished = [set(scores.get(name, ())) for name in subdomains]
     common = set.intersection(*finished) if finished else set()
-    rows: dict[str, Row | None] = dict.fromkeys(means)
-    for name, by_seed in means.items():
-        if seeds := tuple(sorted(common if common and name in subdomains else by_seed)):
-            scores = {column: fmean(by_seed[seed][column] for seed in seeds) for column in by_seed[seeds[0]]}
-            rows[name] = Row(seeds, scores)
-    return rows
+    rows: dict[str, Row | None] = dict.fromkeys(scores)
+    for name, by_seed in scores.items():
+        if seeds := common if common and name in subdomains else set(by_seed):
+            rows[name] = columns.means({seed: by_seed[seed] for seed in seeds}, limits)
+    return rows, sum(map(len, scores.values()))
+
+
+def _entries(rows: Mapping[str, Row | None], names: Sequence[str]) -> dict[tuple[str, str], Estimate]:
+    found = {(name, tested): row[tested] for name in names if (row := rows.get(name)) for tested in names}
+    complete = len(found) == len(names) ** 2 and len({entry.seeds for entry in found.values()}) == 1
+    return found if complete else {}
+
+
+def _mean(entries: Mapping[tuple[str, str], Estimate], diagonal: bool) -> Estimate | None:
+    chosen = [entry for (trained, tested), entry in entries.items() if (trained == tested) == diagonal]
+    return mean(chosen) if chosen else None

@@ -7,8 +7,8 @@ from subbench.core.errors import SubbenchError
 from subbench.core.files import slug
 from subbench.core.outputs import write_files
 from subbench.data.export import dataset_files
+from subbench.reporting.blocks import Table
 from subbench.reporting.results import Results
-from subbench.reporting.tables import Table
 from subbench.study.partitions import Partitioner, crossing
 from subbench.study.splits import SplitLoader
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from subbench.core.options import options_of
 from subbench.core.registry import KINDS, Registry
+from subbench.reporting.blocks import Table
 from subbench.reporting.results import Results
-from subbench.reporting.tables import Table
 from subbench.study.settings import settings_for
 from subbench.study.suites import builtin_suites
 

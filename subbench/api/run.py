@@ -12,13 +12,13 @@ from subbench.core.registry import Registry
 from subbench.reporting.plans import cost, plan_blocks
 from subbench.reporting.progress import StudyProgress
 from subbench.reporting.results import Results
-from subbench.reporting.scores import COLUMNS, study_results
 from subbench.reporting.terminal import Terminal
 from subbench.reporting.words import counted
 from subbench.study import execute
 from subbench.study.pace import stored_pace
 from subbench.study.plan import Plan, Planner, check_names
 from subbench.study.settings import Settings
+from subbench.study.shelf import Shelf
 from subbench.study.splits import SplitLoader
 from subbench.study.store import Store
 
@@ -71,7 +71,11 @@ def _study(verb: str, settings: Mapping[str, Any]) -> Results:
 def _carry_out(
     plans: Sequence[Plan], left_out: Sequence[str], executor: Executor, store: Store, terminal: Terminal
 ) -> Results:
+    from subbench.reporting.scores import COLUMNS, study_results
+
     common = plans[0].settings
+    for plan in plans if store.published else ():
+        execute.check_published(plan, store)
     jobs = execute.missing(plans, store)
     overview = [block for plan in plans for block in plan_blocks(plan)]
     overview += [*left_out, *cost(plans, jobs, stored_pace(plans, store).left(jobs) if jobs else None)]
@@ -87,7 +91,7 @@ def _carry_out(
         for plan in plans:
             execute.score(plan, store)
         kept = [f"The trained models are in {store.folder / 'models'}."] * any(p.settings.keep_models for p in plans)
-        return study_results([plan.record for plan in plans], store, common.format, kept)
+        return study_results([plan.record for plan in plans], Shelf([store.folder]), common.format, kept)
 
     for plan in plans:
         execute.record(plan, store)

@@ -1,16 +1,21 @@
-"""What the verbs that read data do first."""
+"""What the verbs do first."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from subbench.core.activity import quietly
 from subbench.core.errors import Unavailable
 from subbench.core.registry import Registry
 from subbench.reporting.terminal import Terminal
-from subbench.study.settings import Settings
+from subbench.study.settings import Settings, several
+from subbench.study.shelf import Shelf
 from subbench.study.splits import SplitLoader
 from subbench.study.suites import studies
+
+Stores = str | PathLike[str] | Sequence[str | PathLike[str]]
 
 
 @contextmanager
@@ -39,3 +44,7 @@ def with_data(asked: Sequence[Settings], loader: SplitLoader, lenient: bool) -> 
         else:
             ready.append(study)
     return ready, list(dict.fromkeys(left_out))
+
+
+def shelf_of(stores: Sequence[Stores]) -> Shelf:
+    return Shelf([Path(store) for given in stores for store in several(given)] or [Settings().out])

@@ -8,12 +8,15 @@ import typer
 
 from subbench.api.describe import describe
 from subbench.api.export import export
+from subbench.api.leaderboard import leaderboard
 from subbench.api.listing import installed
+from subbench.api.publish import publish
 from subbench.api.report import report
 from subbench.api.run import evaluate, run
 from subbench.cli.flags import with_flags
 from subbench.cli.output import show_outcome
 from subbench.reporting.results import Results
+from subbench.study.settings import VIEWS
 
 _Stores = Annotated[list[Path] | None, typer.Argument(metavar="[STORE]...", help="The stores.  [default: results]")]
 _VERBS: dict[str, Callable[..., Results]] = {
@@ -21,7 +24,9 @@ _VERBS: dict[str, Callable[..., Results]] = {
     "eval": evaluate,
     "describe": describe,
     "export": export,
+    "leaderboard": leaderboard,
     "report": report,
+    "publish": publish,
     "list": installed,
 }
 
@@ -33,5 +38,5 @@ def add_commands(app: typer.Typer) -> None:
             show_outcome(lambda: function(*flags.pop("stores", ()), **flags))
 
         summary = str(function.__doc__).partition(".")[0] + "."
-        arguments = {"stores": _Stores} if verb == "report" else {}
+        arguments = {"stores": _Stores} if verb in VIEWS else {}
         app.command(verb, help=summary, short_help=summary)(with_flags(verb, command, arguments))

@@ -2,21 +2,23 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from dataclasses import fields
 from typing import Annotated, Any, get_args
 
 import typer
 
 from subbench.core.options import flag, options_of
-from subbench.study.settings import VERBS, Settings, several
+from subbench.study.settings import VERBS, VIEWS, Settings, View, several
 
 _METAVARS = {
     **dict.fromkeys(("out", "to"), "DIR"),
     **dict.fromkeys(("format", "precision"), "NAME"),
     "suite": "NAME|FILE",
     "sizes": "LIST",
+    "size": "N",
+    "group_by": "FIELD",
     "predictions": "FILE",
 }
-_TYPES = {name: kind for owner in reversed(Settings.__mro__) for name, kind in inspect.get_annotations(owner).items()}
 
 
 def with_flags(
@@ -27,7 +29,8 @@ def with_flags(
     def command(**flags: Any) -> None:
         function({name: value for name, value in flags.items() if value not in (None, [])})
 
-    command.__annotations__ = {**arguments, **{name: _annotation(name) for name in VERBS[verb]}}
+    owner, names = (View, VIEWS[verb]) if verb in VIEWS else (Settings, VERBS[verb])
+    command.__annotations__ = {**arguments, **{name: _annotation(owner, name) for name in names}}
     parameters = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
         for name, annotation in command.__annotations__.items()
@@ -36,12 +39,13 @@ def with_flags(
     return command
 
 
-def _annotation(name: str) -> Any:
-    declared = options_of(Settings)[name]
+def _annotation(owner: type, name: str) -> Any:
+    declared = options_of(owner)[name]
+    annotated = next(field.type for field in fields(owner) if field.name == name)
     kind: Any = str | None
     spelling, text, shown = flag(name), declared.help, declared.shown
-    metavar: str | None = _METAVARS.get(name, "N" if declared.limits else "SPEC")
-    if bool in (_TYPES[name], *get_args(_TYPES[name])):
+    metavar: str | None = _METAVARS.get(name, "N" if declared.limits else "NAME" if owner is View else "SPEC")
+    if bool in (annotated, *get_args(annotated)):
         kind, metavar, shown = bool | None, None, {True: "on", False: None}.get(shown, shown)
         spelling += "" if declared.default is False else "/" + flag(f"no_{name}")
     elif declared.parse is several:

@@ -8,7 +8,7 @@ import typer
 
 from subbench.api.run import Interrupted, StudyFailed
 from subbench.reporting.results import Results
-from subbench.reporting.tables import for_terminal
+from subbench.reporting.screen import for_terminal
 from subbench.reporting.terminal import Terminal
 
 _PIPED_WIDTH = 80

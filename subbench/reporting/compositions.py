@@ -5,8 +5,8 @@ from itertools import groupby
 from typing import Any
 
 from subbench.analysis.composition import MEASURES, Composition, Group
+from subbench.reporting.blocks import Block, Table
 from subbench.reporting.results import Results
-from subbench.reporting.tables import Block, Table
 from subbench.study.settings import Format
 
 _HEADINGS = ("context", "question", "answer", "char", "word", "sentence")

@@ -1,28 +1,26 @@
-"""The paper's figures. Lines differ in marker and dash as well as in colour, so they survive a grey print."""
+"""Figures for print. Lines differ in marker and dash as well as in colour, so they survive a grey print."""
 
 import io
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from math import ceil, isnan
 from textwrap import fill
 from typing import Any
 
+import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, MaxNLocator, StrMethodFormatter
 
-from subbench.analysis.curves import Comparison, compared_rows, comparison, curve
 from subbench.analysis.matrix import Matrix
-from subbench.core.contracts import ALL, MIXED
-from subbench.reporting.tables import Table, plain
+from subbench.core.contracts import ALL
+from subbench.reporting.blocks import Number, Table, plain
+from subbench.reporting.charts import Chart, Panel, metric_name
+from subbench.reporting.findings import HOLE, shown
 
 # The palette of Okabe and Ito, without its pale yellow.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 _MARKERS = "os^Dv<>Ph*X"
 _DASHES = ("-", "--", "-.")
 _PAGE_WIDTH = 6.5
-_COLUMNS = 3
 _STYLE: Any = {
     "font.size": 8,
     "axes.titlesize": 8,
@@ -37,96 +35,6 @@ _STYLE: Any = {
     "text.parse_math": False,
     "text.usetex": False,
 }
-_METRICS = {"f1": "F1", "exact_match": "EM"}
-_NUMBERS = {("short", "long"): ("figure-3", "figure-5"), ("front", "back"): ("figure-4", "figure-6")}
-
-BySize = Sequence[Matrix]
-
-
-@dataclass(frozen=True)
-class Panel:
-    title: str
-    quantity: str
-    sizes: Sequence[int]
-    lines: dict[str, list[float]]
-    level: float | None = None
-
-
-@dataclass(frozen=True)
-class Chart:
-    """`name` starts with the figure's number in the paper, if it has one."""
-
-    name: str
-    title: str
-    panels: Sequence[Panel]
-    columns: int
-
-
-def charts(found: Sequence[Matrix]) -> Iterator[Chart]:
-    """Those of one model on one dataset."""
-    series: dict[tuple[str, str], list[Matrix]] = defaultdict(list)
-    for matrix in found:
-        if matrix.metric.higher_is_better is not None and any(matrix.rows.values()):
-            series[matrix.axis.name, matrix.metric.name].append(matrix)
-    pairs: dict[tuple[str, ...], list[BySize]] = defaultdict(list)
-    for by_size in series.values():
-        first = by_size[0]
-        if first.metric.name != "exact_match" or (first.axis.name, "f1") not in series:
-            yield _learning_curves(by_size)
-        if len(first.axis.subdomains) == 2 and any(matrix.complete for matrix in by_size):
-            pairs[tuple(first.axis.subdomains)].append(by_size)
-    for subdomains, group in pairs.items():
-        others = tuple(f"{kind}-{'-'.join(subdomains)}" for kind in ("ratio", "difference"))
-        ratio, difference = _NUMBERS.get((subdomains[0], subdomains[1]), others)
-        yield _comparisons(ratio, group, "ratio")
-        yield _comparisons(difference, group, "difference")
-
-
-def _learning_curves(by_size: BySize) -> Chart:
-    first = by_size[0]
-    metric = _METRICS.get(first.metric.name, first.metric.name)
-    rows = [*first.axis.subdomains, *[MIXED] * any(matrix.rows.get(MIXED) for matrix in by_size)]
-    sizes = [matrix.size for matrix in by_size]
-    panels = [
-        Panel(f"trained on {row}", metric, sizes, {name: curve(by_size, row, name) for name in first.axis.subdomains})
-        for row in rows
-    ]
-    kind = "figure-2" if (first.axis.name.partition(":")[0], metric) == ("question_type", "F1") else "curves"
-    name = f"{kind}-{first.axis.name}-{first.metric.name}"
-    return Chart(name, f"{metric} by {first.axis.name}", panels, min(_COLUMNS, len(panels)))
-
-
-def _comparisons(name: str, group: Sequence[BySize], kind: Comparison) -> Chart:
-    one, other = compared_rows(group[0][0].axis)
-    metrics = list(dict.fromkeys(by_size[0].metric.name for by_size in group))
-    panels = [
-        Panel(
-            by_size[0].axis.name,
-            f"{_METRICS.get(by_size[0].metric.name, by_size[0].metric.name)} {kind}",
-            [matrix.size for matrix in by_size],
-            {column: comparison(by_size, column, kind) for column in by_size[0].counts},
-            level=1.0 if kind == "ratio" else 0.0,
-        )
-        for by_size in sorted(group, key=lambda by_size: metrics.index(by_size[0].metric.name))
-    ]
-    axes = len({panel.title for panel in panels})
-    title = f"Trained on {one}, {'divided by' if kind == 'ratio' else 'minus'} trained on {other}"
-    return Chart(name, title, panels, min(_COLUMNS, axes if axes > 1 else len(panels)))
-
-
-def points(chart: Chart) -> Iterator[dict[str, Any]]:
-    """The numbers that a chart draws."""
-    for panel in chart.panels:
-        for tested_on, values in panel.lines.items():
-            for size, value in zip(panel.sizes, values, strict=True):
-                if not isnan(value):
-                    yield {
-                        "panel": panel.title,
-                        "quantity": panel.quantity,
-                        "tested_on": tested_on,
-                        "size": size,
-                        "value": value,
-                    }
 
 
 def draw(chart: Chart, caption: str) -> dict[str, bytes]:
@@ -147,37 +55,65 @@ def draw(chart: Chart, caption: str) -> dict[str, bytes]:
         names = [plain(name) for name in chart.panels[0].lines]
         handles = plots[0].get_lines()[: len(names)]
         columns = max(1, min(len(names), int(12 * width) // (8 + max(map(len, names)))))
-        figure.legend(handles, names, title="tested on", loc="outside lower center", ncols=columns, handlelength=3)
+        figure.legend(handles, names, title=chart.legend, loc="outside lower center", ncols=columns, handlelength=3)
         return _saved(figure)
 
 
 def _draw_panel(plot: Any, panel: Panel) -> None:
-    for number, (name, values) in enumerate(panel.lines.items()):
+    for number, (name, points) in enumerate(panel.lines.items()):
         colour, dashes = ("black", ":") if name == ALL else (_COLOURS[number % len(_COLOURS)], _DASHES[number % 3])
-        marker, every = _MARKERS[number % len(_MARKERS)], ceil(len(values) / 10)
-        # A point between two holes has no line to show it.
-        plot.plot(
-            panel.sizes,
-            values,
-            color=colour,
-            linestyle=dashes,
-            marker=marker,
-            markevery=1 if any(map(isnan, values)) else every,
-        )
-    if panel.level is not None:
-        plot.axhline(panel.level, color="#777777", linewidth=0.7, zorder=1.9)
-    plot.set(title=fill(plain(panel.title), 30), xlabel="training examples", ylabel=plain(panel.quantity))
-    few = len(panel.sizes) <= 2
+        values, lows, highs = zip(*points, strict=True)
+        # A point between two holes has no line to show it, and no band.
+        sparse = len(values) <= 3 or any(map(isnan, values))
+        marker, every = _MARKERS[number % len(_MARKERS)], 1 if sparse else ceil(len(values) / 10)
+        plot.plot(panel.xs, values, color=colour, linestyle=dashes, marker=marker, markevery=every)
+        plot.fill_between(panel.xs, lows, highs, color=colour, alpha=0.15, linewidth=0)
+        if sparse:
+            plot.vlines(panel.xs, lows, highs, color=colour, linewidth=0.7)
+    if panel.guide:
+        level, slope = panel.guide
+        ends = np.array([panel.xs[0], panel.xs[-1]])
+        plot.axline((ends[0], level + slope * ends[0]), slope=slope, color="#777777", linewidth=0.7, zorder=1.9)
+    plot.set(title=fill(plain(panel.title), 30), xlabel=panel.across, ylabel=plain(panel.quantity))
+    few = len(panel.xs) <= 2
     plot.xaxis.set_major_locator(
-        FixedLocator(panel.sizes) if few else MaxNLocator(3, integer=True, steps=[1, 2, 4, 5, 10])
+        FixedLocator(panel.xs) if few else MaxNLocator(3, integer=True, steps=[1, 2, 4, 5, 10])
     )
     plot.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+
+
+def draw_heat_map(matrix: Matrix, caption: str) -> dict[str, bytes]:
+    rows, columns = list(matrix.rows), list(matrix.columns.counts)
+    cells = [[shown(row[name] if row else None, matrix.metric) for name in columns] for row in matrix.rows.values()]
+    values = np.array([[cell.value if isinstance(cell, Number) else np.nan for cell in row] for row in cells])
+    shades = np.array([[matrix.shade(value) for value in row] for row in values])
+    with rc_context(_STYLE):
+        width = max(3.2, 1.2 + 0.62 * len(columns))
+        figure = Figure(figsize=(width, 1.3 + 0.4 * len(rows)), layout="constrained")
+        plot = figure.subplots()
+        plot.pcolormesh(shades, cmap="Blues", vmin=0, vmax=1.15, edgecolors="white", linewidth=1)
+        for (y, x), shade in np.ndenumerate(shades):
+            text = HOLE if isnan(shade) else str(cells[y][x]).replace(" ", "\n")
+            style: Any = {
+                "color": "white" if shade > 0.65 else "black",
+                "weight": "bold" if rows[y] == columns[x] else None,
+            }
+            plot.text(x + 0.5, y + 0.5, text, ha="center", va="center", fontsize=7, **style)
+        turned: Any = {"rotation": 35, "ha": "right"} if max(map(len, columns)) > 8 else {}
+        plot.set_xticks(np.arange(len(columns)) + 0.5, [fill(plain(name), 20) for name in columns], **turned)
+        plot.set_yticks(np.arange(len(rows)) + 0.5, [fill(plain(name), 14) for name in rows])
+        plot.set(xlabel="tested on", ylabel="trained on", ylim=(len(rows), 0), frame_on=False)
+        plot.tick_params(length=0)
+        plot.grid(False)
+        title = f"{metric_name(matrix)} by {matrix.axis.name} at size {matrix.size:,}: {caption}"
+        figure.suptitle(_wrapped(title, width), fontsize=9)
+        return _saved(figure)
 
 
 def draw_table(table: Table) -> dict[str, bytes]:
     """In the manner of booktabs."""
     with rc_context(_STYLE):
-        rows = [[plain(cell) for cell in row] for row in (table.header, *table.rows)]
+        rows = [[plain(str(cell)) for cell in row] for row in (table.header, *table.rows)]
         widths = [3 + max(map(len, column)) for column in zip(*rows, strict=True)]
         width = 0.068 * sum(widths)
         figure = Figure(figsize=(width, 0.2 * len(rows)))
@@ -198,6 +134,9 @@ def _wrapped(text: str, inches: float) -> str:
 
 
 def _saved(figure: Figure, **options: Any) -> dict[str, bytes]:
+    if layout := figure.get_layout_engine():  # Once: each saving would lay it out again, and draw it twice for that.
+        layout.execute(figure)
+        figure.set_layout_engine(None)
     png, pdf = io.BytesIO(), io.BytesIO()
     figure.savefig(png, format="png", dpi=300, **options)
     figure.savefig(pdf, format="pdf", metadata={"CreationDate": None}, **options)

@@ -1,16 +1,14 @@
 """What a study is about to do."""
 
-import shlex
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-from subbench.core.options import changed_options, flag, option_values
+from subbench.core.options import option_values
 from subbench.core.specs import as_written
-from subbench.reporting.tables import Block, Table
+from subbench.reporting.blocks import Block, Table
 from subbench.reporting.words import counted, duration
 from subbench.study.partitions import Pending
 from subbench.study.plan import Job, Plan
-from subbench.study.settings import VERBS, Settings, as_json, several
+from subbench.study.settings import VERBS, Settings
 from subbench.study.subdomains import AxisPlan
 
 
@@ -72,20 +70,6 @@ def cost(plans: Sequence[Plan], jobs: Sequence[Job], seconds: float | None) -> I
         )
     if seconds:
         yield f"At the pace of the stored cells, that takes one worker about {duration(seconds)}."
-
-
-def command(settings: Settings, changes: Mapping[str, Any]) -> str:
-    """The command line for a study like this one. A change to None restores a default."""
-    words = ["subbench", "run"]
-    for name, value in (changed_options(settings) | {"suite": None, **changes}).items():
-        if name == "sizes" and value:
-            value = ",".join(map(str, value))
-        if isinstance(value, bool):
-            words.append(flag(name if value else f"no_{name}"))
-        elif value is not None:
-            for item in several(value):
-                words += [flag(name), as_written(as_json(item))]
-    return shlex.join(words)
 
 
 def _sizes(sizes: Sequence[int]) -> str:

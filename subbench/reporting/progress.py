@@ -7,8 +7,8 @@ from typing import Any
 
 from subbench.core.contracts import Failure, Result
 from subbench.core.monitor import Progress
-from subbench.reporting.plans import command
-from subbench.reporting.tables import plain
+from subbench.reporting.blocks import plain
+from subbench.reporting.shell import command
 from subbench.reporting.terminal import Terminal
 from subbench.reporting.words import duration
 from subbench.study.pace import Pace
@@ -127,4 +127,4 @@ class StudyProgress:
             if first.task.model.name == _SMALL_MODEL["model"]:
                 changes |= {"sizes": (min(size, 1000),), "eval_size": min(tests, 500)}
         self._terminal.notice("For a result in minutes, try:")
-        self._terminal.notice("  " + command(plan.settings, changes), "bold")
+        self._terminal.notice("  " + command("run", plan.settings.described() | changes), "bold")

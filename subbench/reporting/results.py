@@ -1,13 +1,13 @@
 """What a command returns."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from subbench.core.errors import SubbenchError
-from subbench.reporting import tables
-from subbench.reporting.tables import Block
+from subbench.reporting import latex, screen, tables
+from subbench.reporting.blocks import Block
 from subbench.study.settings import Format
 
 if TYPE_CHECKING:
@@ -26,18 +26,25 @@ class Results:
     blocks: Sequence[Block]
     notes: Sequence[str] = ()
     format: Format = "table"
+    _per_example: "Callable[[], pd.DataFrame] | None" = field(default=None, compare=False)
 
     def to_pandas(self) -> "pd.DataFrame":
         import pandas as pd
 
         return pd.DataFrame(self.rows, columns=list(self.columns))
 
+    def per_example(self) -> "pd.DataFrame":
+        """A row for each cell, metric and test example, read from the store."""
+        if self._per_example is None:
+            raise SubbenchError("These results have no scores. Those of run, eval and leaderboard do.")
+        return self._per_example()
+
     def render(self, format: Format | None = None, *, width: int = 80, styled: bool = False) -> str:
         """As text. `width` and `styled` are for a table in a terminal."""
         blocks = [*self.blocks, *self.notes]
         match format or self.format:
             case "table":
-                return tables.for_terminal(blocks, width, styled)
+                return screen.for_terminal(blocks, width, styled)
             case "json":
                 return json.dumps(self.rows, indent=1)
             case "csv":
@@ -45,7 +52,7 @@ class Results:
             case "markdown":
                 return tables.as_markdown(blocks)
             case "latex":
-                return tables.as_latex(blocks)
+                return latex.as_latex(blocks)
         raise SubbenchError(f"There is no format '{format}'. Use table, json, csv, markdown or latex.")
 
     def __repr__(self) -> str:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from subbench.reporting.tables import Block, for_terminal, plain
+from subbench.reporting.blocks import Block, plain
+from subbench.reporting.screen import for_terminal
 
 
 class Terminal:

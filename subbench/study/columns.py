@@ -8,28 +8,42 @@ from subbench.core.example import Answer, Example, Missing
 from subbench.core.text import count_words
 
 Columns = dict[str, Sequence[Any]]
+FACTS = {"cells": ("words", "start"), "tests": ("document", "passage", "context_characters", "words", "start")}
+_PLAIN = ("id", "title", "context", "question", "language")
 
 
 def test_facts(examples: Sequence[Example]) -> Columns:
     """An example with no title has no document. `words` and `start` are those of the first gold answer."""
-    documents = _numbered(example.title for example in examples)
+    documents = numbered(example.title for example in examples)
     return {
         "document": [number if example.title else None for number, example in zip(documents, examples, strict=True)],
-        "passage": _numbered(example.context for example in examples),
+        "passage": numbered(example.context for example in examples),
         "context_characters": [len(example.context) for example in examples],
         **prediction_facts([example.answer or Answer("") for example in examples], examples),
     }
 
 
 def test_text(examples: Sequence[Example]) -> Columns:
-    plain = ("id", "title", "context", "question", "language")
     return {
-        **{name: [getattr(example, name) for example in examples] for name in plain},
+        **{name: [getattr(example, name) for example in examples] for name in _PLAIN},
         "answers": [[answer.text for answer in example.answers] for example in examples],
         "answer_starts": [[answer.start for answer in example.answers] for example in examples],
         "accepted": [list(example.accepted) for example in examples],
         "fields": [json.dumps(dict(example.fields), default=str) for example in examples],
     }
+
+
+def test_examples(rows: Iterable[dict[str, Any]]) -> list[Example]:
+    """From the rows of `test_text`."""
+    return [
+        Example(
+            **{name: row[name] for name in _PLAIN},
+            answers=tuple(map(Answer, row["answers"], row["answer_starts"])),
+            accepted=tuple(row["accepted"]),
+            fields=json.loads(row["fields"]),
+        )
+        for row in rows
+    ]
 
 
 def prediction_facts(predictions: Sequence[Answer], examples: Sequence[Example]) -> Columns:
@@ -44,6 +58,6 @@ def prediction_text(predictions: Sequence[Answer]) -> Columns:
     return {"prediction": [None if isinstance(answer, Missing) else answer.text for answer in predictions]}
 
 
-def _numbered(values: Iterable[Hashable]) -> list[int]:
+def numbered(values: Iterable[Hashable]) -> list[int]:
     numbers: dict[Hashable, int] = {}
     return [numbers.setdefault(value, len(numbers)) for value in values]

@@ -1,7 +1,6 @@
 """Trains the cells that a store lacks, and stores them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import Protocol
 
 from subbench.core.contracts import Executor, Failure, Result
@@ -11,7 +10,7 @@ from subbench.core.monitor import Progress
 from subbench.study.plan import Job, Plan
 from subbench.study.records import Partition
 from subbench.study.sampling import Sample
-from subbench.study.scoring import score_cell
+from subbench.study.scoring import score_cell, scores
 from subbench.study.store import Store
 
 
@@ -49,6 +48,8 @@ def record(plan: Plan, store: Store) -> None:
     """Store all but the cells."""
     store.create()
     store.add_test(plan.test.hash, plan.test.examples)
+    if plan.groups:
+        store.add_groups(plan.test.hash, str(plan.settings.group_by), plan.groups)
     for axis in plan.axes:
         if isinstance(axis.partition, Partition):
             store.add_partition(axis.partition)
@@ -65,29 +66,46 @@ def train(plans: Sequence[Plan], jobs: Sequence[Job], executor: Executor, store:
         try:
             for outcome in outcomes:
                 if job := waiting.pop(outcome.key, None):
-                    if isinstance(outcome, Result):
-                        _keep(job, outcome, plans, store)
-                    observer.finished(outcome)
+                    observer.finished(_keep(job, outcome, plans, store) if isinstance(outcome, Result) else outcome)
         finally:
             getattr(outcomes, "close", lambda: None)()  # A generator stops its workers here.
     for key in waiting:
         observer.finished(Failure(key, f"The executor '{executor.name}' gave no result."))
 
 
-def _keep(job: Job, result: Result, plans: Sequence[Plan], store: Store) -> None:
+def _keep(job: Job, result: Result, plans: Sequence[Plan], store: Store) -> Result | Failure:
     task = job.task
+    metrics = {key: metric for plan in plans if task.key in plan.jobs for key, metric in plan.metrics.items()}
+    scored = {}
+    for key, metric in metrics.items():
+        try:
+            scored[key] = scores(metric, result.predictions, job.test.examples)
+        except SubbenchError as error:
+            # A metric's fault must not stop the training, and `score` meets it again if the predictions are kept.
+            if store.published:
+                return Failure(task.key, str(error))
     about = {"model": task.model_key, "sample": task.sample, "test": task.test, "seed": task.seed}
-    store.add_cell(task.key, {**result.details, **about}, result.predictions, job.test.examples)
+    store.add_cell(task.key, {**result.details, **about}, result.predictions, job.test.examples, scored)
     if result.files:
         store.add_model(job.cell, result.files)
-    metrics = {key: metric for plan in plans if task.key in plan.jobs for key, metric in plan.metrics.items()}
-    with suppress(SubbenchError):  # A metric's fault must not stop the training. `score` meets it again.
-        score_cell(store, task.key, metrics, job.test.examples)
+    return result
 
 
 def score(plan: Plan, store: Store) -> None:
-    for key in filter(store.has_cell, plan.jobs):
+    for key in filter(store.has_cell, () if store.published else plan.jobs):
         score_cell(store, key, plan.metrics, plan.test.examples)
+
+
+def check_published(plan: Plan, store: Store) -> None:
+    """Refuse what a store without text can't do."""
+    if plan.settings.keep_models:
+        raise SubbenchError(f"{store.folder} is a published copy, which holds no models. Give another --out.")
+    for metric in plan.record.metrics:
+        if lacking := sum(store.has_cell(key) and not store.has_scores(key, metric.key) for key in plan.jobs):
+            raise SubbenchError(
+                f"{store.folder} is a published copy, which holds no predictions, so {lacking:,} of its cells can't be "
+                f"scored by the new metric '{metric.name}'. Run this on the full store, or give another --out."
+            )
 
 
 class _Data(Mapping[str, Sequence[Example]]):

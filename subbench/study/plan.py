@@ -14,6 +14,7 @@ from subbench.core.recipe import Recipe
 from subbench.core.registry import Registry
 from subbench.core.specs import spec_of
 from subbench.study import given, models, scoring
+from subbench.study.groups import BUILT_IN, field_groups
 from subbench.study.partitions import Partitioner, Pending, crossing
 from subbench.study.records import AxisRecord, CellRecord, ModelRecord, Partition, StudyRecord
 from subbench.study.sampling import Pool, Sample
@@ -50,6 +51,8 @@ class Plan:
     metrics: Mapping[str, Metric]
     jobs: Mapping[str, Job]
     notices: Sequence[str]
+    groups: Sequence[int | None]
+    """Of the test examples, if `--group-by` names an extra field."""
 
     @property
     def pending(self) -> int:
@@ -84,7 +87,10 @@ class Planner:
         findings = [finding for file in files for finding in file.compare(splits.test.given)]
         recipe = settings.over(models.default_recipe(splits, trains))
         ready = [models.prepared(entry, Setup(recipe, self._pins), trains) for entry in entries]
-        metric_records = [scoring.tried(metric, test.examples[0]) for metric in metrics.values()]
+        scored = [*metrics.values(), *[registry.resolve("metric", "f1")] * trains]
+        metric_records = [scoring.tried(metric, test.examples[0]) for metric in scored]
+        by_field = settings.group_by not in (None, *BUILT_IN)
+        groups = field_groups(str(settings.group_by), test.examples) if by_field else []
 
         partitioner = Partitioner(self._store, dry_run=settings.dry_run, test_only=not trains)
         parts = {name: partitioner.partition(axis, splits, test) for name, axis in axes.items()}
@@ -99,13 +105,14 @@ class Planner:
             test=test.hash,
             axes=[AxisRecord(p.name, found.key, {s: found.test_rules[s] for s in p.kept}) for p, found in fitted],
             models=[record for _, record in ready],
-            metrics=metric_records,
+            metrics=metric_records[: len(metrics)],
             cells=[job.cell for job in jobs],
             notes=[*dict.fromkeys(notes), *(note for note, _ in findings)],
             settings=settings.described(),
             versions=registry.versions,
             pins=dict(self._pins),
             created=datetime.now(UTC).isoformat(),
+            f1=metric_records[-1].key if trains else None,
         )
         notices = [*splits.notices, *(notice for _, notice in findings)]
         if any(getattr(settings, name) is not None for name in options_of(Recipe)):
@@ -113,11 +120,11 @@ class Planner:
             notices += [
                 f"The model '{name}' takes no recipe, so flags such as --epochs don't reach it." for name in fixed
             ]
-        by_key = {record.key: metric for record, metric in zip(metric_records, metrics.values(), strict=True)}
+        by_key = {record.key: metric for record, metric in zip(metric_records, scored, strict=True)}
         distinct: dict[str, Job] = {}
         for job in jobs:
             distinct.setdefault(job.task.key, job)
-        return Plan(settings, record, splits, test, recipe, plans, partitioner.fits, by_key, distinct, notices)
+        return Plan(settings, record, splits, test, recipe, plans, partitioner.fits, by_key, distinct, notices, groups)
 
 
 def check_names(plans: Sequence[Plan]) -> None:

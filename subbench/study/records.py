@@ -35,6 +35,10 @@ class AxisRecord:
     partition: str
     subdomains: dict[str, str]
 
+    @property
+    def key(self) -> tuple[str, ...]:
+        return self.partition, *self.subdomains
+
 
 @dataclass(frozen=True)
 class ModelRecord:
@@ -56,6 +60,11 @@ class MetricRecord:
     range: tuple[float, float]
     higher_is_better: bool | None
 
+    @property
+    def sign(self) -> int:
+        """1 if higher is better, -1 if lower is, and 0 if it only describes predictions."""
+        return {True: 1, False: -1, None: 0}[self.higher_is_better]
+
 
 @dataclass(frozen=True)
 class CellRecord:
@@ -76,7 +85,8 @@ class CellRecord:
 class StudyRecord:
     """`train` and `test` are the hashes of the examples; `pins` are what models noted of their versions.
 
-    `train` is None in a study that trains nothing.
+    `train` is None in a study that trains nothing. `f1` is that metric's key: every trained cell is scored by it,
+    asked for or not, to tell whether its model is undertrained.
     """
 
     dataset: str
@@ -91,3 +101,17 @@ class StudyRecord:
     versions: dict[str, str]
     pins: dict[str, Any]
     created: str
+    f1: str | None = None
+
+    def __post_init__(self) -> None:
+        models, axes = {model.name for model in self.models}, {axis.name for axis in self.axes}
+        if any(cell.model not in models or cell.axis not in axes for cell in self.cells):
+            raise ValueError("it has a cell of an unknown model or axis")
+
+    @property
+    def f1_key(self) -> str | None:
+        return self.f1 or next((metric.key for metric in self.metrics if metric.name == "f1"), None)
+
+    @property
+    def group_by(self) -> str | None:
+        return str(field) if (field := self.settings.get("group_by")) else None

@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal
 
 from annotated_types import Ge
 
-from subbench.core.options import configure, flag, option
+from subbench.core.errors import SubbenchError
+from subbench.core.options import configure, flag, inherit, option, options_of
 from subbench.core.recipe import RecipeOptions
 from subbench.core.specs import spec_of
 
@@ -61,6 +62,11 @@ class Settings(RecipeOptions):
     eval_size: int | None = option(None, "Test on a seeded sample of this many examples.", shown="all", ge=1)
     control: bool = option(True, "Also train on 'mixed', a same-sized sample of all the subdomains.")
     keep_models: bool = option(False, "Save each trained model in the store's folder 'models'.")
+    group_by: str | None = option(
+        None,
+        "What intervals take for one test document: title, passage, example or an extra field.",
+        shown="title, or passage if titles are few",
+    )
     to: Path | None = option(None, "The folder to write to.")
     out: Path = option(Path("results"), "The store: the folder that keeps finished cells.")
     executor: Any = option("local", "Where cells run.")
@@ -75,11 +81,28 @@ class Settings(RecipeOptions):
 
     def described(self) -> dict[str, Any]:
         """The verb's settings, as JSON."""
-        return {"verb": self.verb} | {name: as_json(getattr(self, name)) for name in VERBS[self.verb]}
+        specs = (*self.axis, *self.model, *self.metric, *self.predictions, self.dataset, self.train, self.test)
+        objects = not all(isinstance(spec, str | PathLike | None) for spec in specs)
+        values = {name: as_json(getattr(self, name)) for name in VERBS[self.verb]}
+        return {"verb": self.verb, **values, "python_objects": objects}
+
+
+@dataclass(frozen=True)
+class View:
+    """The settings of the verbs that read stores."""
+
+    axis: tuple[str, ...] = option((), "Only this axis.", parse=several)
+    model: tuple[str, ...] = option((), "Only this model.", parse=several)
+    metric: tuple[str, ...] = option((), "Only this metric.", parse=several)
+    dataset: tuple[str, ...] = option((), "Only this dataset.", parse=several)
+    size: tuple[Annotated[int, Ge(1)], ...] = option((), "Only this training size.", parse=several)
+    group_by: str | None = option(None, options_of(Settings)["group_by"].help, shown="as in the study")
+    to: Path | None = inherit(Settings, "to")
+    format: Format = option("table", options_of(Settings)["format"].help)
 
 
 def as_json(value: Any) -> Any:
-    if isinstance(value, tuple):
+    if isinstance(value, tuple | list):
         return [as_json(item) for item in value]
     if isinstance(value, str | int | float | None):
         return value
@@ -96,15 +119,23 @@ _READING = ("max_length", "stride", "max_answer_length", "precision", "abstain")
 VERBS = {
     "run": (
         *("axis", "model", "metric", *_DATA, "suite", "sizes", "seeds", "eval_size", "control"),
-        *("epochs", "batch_size", "learning_rate", *_READING, "keep_models", *SHARED),
+        *("epochs", "batch_size", "learning_rate", *_READING, "keep_models", "group_by", *SHARED),
     ),
-    "eval": ("axis", "model", "predictions", "metric", *_DATA, "eval_size", *_READING, *SHARED),
+    "eval": ("axis", "model", "predictions", "metric", *_DATA, "eval_size", *_READING, "group_by", *SHARED),
     "describe": ("axis", "by", *_DATA, "suite", "format", "quiet"),
     "export": ("axis", "to", *_DATA, "format", "quiet"),
-    "report": ("to", "format"),
     "list": ("format",),
 }
+_FILTERS = ("axis", "model", "metric", "dataset", "size", "group_by")
+VIEWS = {"leaderboard": (*_FILTERS, "format"), "report": ("to", *_FILTERS, "format"), "publish": ("to", "format")}
 
 
 def settings_for(verb: str, given: Mapping[str, Any]) -> Settings:
     return configure(Settings(verb=verb), given, f"subbench {verb}", flag, VERBS[verb])
+
+
+def view_for(verb: str, given: Mapping[str, Any]) -> View:
+    view = configure(View(), given, f"subbench {verb}", flag, VIEWS[verb])
+    if "to" in VIEWS[verb] and view.to is None:
+        raise SubbenchError(f"Say where to write, as in --to {'report' if verb == 'report' else 'published'}.")
+    return view

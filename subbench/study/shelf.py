@@ -1,97 +1,72 @@
 """Several stores, read as one."""
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 from subbench.core.errors import SubbenchError
-from subbench.core.specs import with_options
-from subbench.study.records import AxisRecord, CellRecord, StudyRecord
-from subbench.study.store import Store
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-Key = TypeVar("Key", bound=Hashable)
+from subbench.core.example import Example
+from subbench.study.groups import field_groups
+from subbench.study.records import StudyRecord
+from subbench.study.store import Floats, Store
 
 
 class Shelf:
-    """A cell that two stores have is read from the one that has scored it most, or else the first."""
+    """`sources` are the stores' studies, oldest first. It reads what the stores held when it was first asked."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
         for folder in folders:
             if not (folder.expanduser() / "store.json").is_file():
                 raise SubbenchError(f"{folder} is no subbench store. Give a folder that `subbench run` has written.")
-        self._stores = [Store(folder) for folder in folders]
-        self._studies = [(study, store) for store in self._stores for study in store.studies()]
-        self._partitions = {axis.partition: store for study, store in self._studies for axis in study.axes}
+        self.stores = [Store(folder) for folder in folders]
+        found = [(study, store) for store in self.stores for study in store.studies()]
+        self.sources = sorted(found, key=lambda source: source[0].created)
+        self._holders: dict[str, Store | None] = {}
 
-    def studies(self) -> list[StudyRecord]:
-        """One for each pair of training and test data, with the cells of all the studies that used it."""
-        groups: dict[tuple[str | None, str], list[StudyRecord]] = defaultdict(list)
-        for study in sorted((study for study, _ in self._studies), key=lambda study: study.created):
-            groups[study.train, study.test].append(study)
-        latest = {key: group[-1] for key, group in groups.items() if key[0]}
-        names = _distinct({key: (s.dataset, {"eval_size": s.settings.get("eval_size")}) for key, s in latest.items()})
-        return [replace(_merged(group), dataset=names.get(key, group[-1].dataset)) for key, group in groups.items()]
+    def holder(self, cell: str) -> Store | None:
+        """One store serves a cell: two machines' predictions for it can differ, and must not be mixed.
+
+        It is the one that has scored it most, then the one that has its text, then the first.
+        """
+        if cell not in self._holders:
+            holders = [store for store in self.stores if store.has_cell(cell)]
+            if len(holders) > 1:
+                holders.sort(key=lambda store: (-store.metrics_scored(cell), store.published))
+            self._holders[cell] = holders[0] if holders else None
+        return self._holders[cell]
+
+    def scores(self, cell: str, metric: str, count: int) -> "Floats | None":
+        store = self.holder(cell)
+        return store.scores(cell, metric, count) if store and store.has_scores(cell, metric) else None
+
+    def details(self, cell: str) -> dict[str, Any]:
+        return store.details(cell) if (store := self.holder(cell)) else {}
 
     def test_subdomains(self, partition: str) -> list[str | None]:
-        return self._partitions[partition].test_subdomains(partition)
+        store = next(store for study, store in self.sources if any(a.partition == partition for a in study.axes))
+        return store.test_subdomains(partition)
 
-    def has_scores(self, cell: str, metric: str) -> bool:
-        return any(store.has_scores(cell, metric) for store in self._holding(cell))
+    def test_facts(self, test: str) -> dict[str, Floats]:
+        return self._with_test(test)[0].facts("tests", test)
 
-    def scores(self, cell: str, metric: str) -> "NDArray[np.float64]":
-        return next(store.scores(cell, metric) for store in self._holding(cell))
+    def test_examples(self, test: str) -> list[Example] | None:
+        """None if every store that has them is a published copy."""
+        return next((store.test_examples(test) for store in self._with_test(test) if not store.published), None)
 
-    def has_cell(self, cell: str) -> bool:
-        return bool(self._holding(cell))
+    def groups(self, test: str, field: str) -> Sequence[float | None]:
+        for store in self._with_test(test):
+            if stored := store.groups(test, field):
+                return stored
+        if examples := self.test_examples(test):
+            return field_groups(field, examples)
+        raise SubbenchError(
+            f"Can't group the test examples by '{field}': a published copy holds no fields. "
+            "Use title, passage or example, or give the full store."
+        )
 
-    def predicted_words(self, cell: str) -> list[int]:
-        return self._holding(cell)[0].predicted_words(cell)
+    def sources_of(self, merged: StudyRecord) -> list[tuple[StudyRecord, Store]]:
+        """Those with its training and test data."""
+        return [(s, store) for s, store in self.sources if (s.train, s.test) == (merged.train, merged.test)]
 
-    def _holding(self, cell: str) -> list[Store]:
-        # Only one: two machines' predictions for one cell can differ, and their scores must not be mixed.
-        holders = [store for store in self._stores if store.has_cell(cell)]
-        return [max(holders, key=lambda store: store.metrics_scored(cell))] if len(holders) > 1 else holders
-
-
-def _merged(studies: Sequence[StudyRecord]) -> StudyRecord:
-    """Models and axes are told apart by what they are. The latest name holds."""
-    models = {model.key: model for study in studies for model in study.models}
-    axes = {_axis_key(axis): axis for study in studies for axis in study.axes}
-    model_names = _distinct({key: (model.name, model.options) for key, model in models.items()})
-    axis_names = _distinct({key: (axis.name, {}) for key, axis in axes.items()})
-    cells: dict[CellRecord, None] = {}
-    for study in studies:
-        model_of = {model.name: model_names[model.key] for model in study.models}
-        axis_of = {axis.name: axis_names[_axis_key(axis)] for axis in study.axes}
-        cells |= dict.fromkeys(replace(c, model=model_of[c.model], axis=axis_of[c.axis]) for c in study.cells)
-    return replace(
-        studies[-1],
-        axes=[replace(axis, name=axis_names[key]) for key, axis in axes.items()],
-        models=[replace(model, name=model_names[key]) for key, model in models.items()],
-        metrics=list({metric.name: metric for study in studies for metric in study.metrics}.values()),
-        cells=list(cells),
-        notes=list(dict.fromkeys(note for study in studies for note in study.notes)),
-    )
-
-
-def _axis_key(axis: AxisRecord) -> Hashable:
-    return axis.partition, *axis.subdomains
-
-
-def _distinct(named: Mapping[Key, tuple[str, Mapping[str, Any]]]) -> dict[Key, str]:
-    """Things that share a name get the options in which they differ, or else a number."""
-    seen: Counter[str] = Counter()
-    result = {}
-    for key, (name, options) in named.items():
-        namesakes = [theirs for other, theirs in named.values() if other == name]
-        own = {k: v for k, v in options.items() if v is not None and any(theirs.get(k) != v for theirs in namesakes)}
-        name = with_options(name, own)
-        seen[name] += 1
-        result[key] = name if seen[name] == 1 else f"{name} ({seen[name]})"
-    return result
+    def _with_test(self, test: str) -> list[Store]:
+        return list(dict.fromkeys(store for study, store in self.sources if study.test == test))

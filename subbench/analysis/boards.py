@@ -1,0 +1,82 @@
+"""Leaderboards. One holds only what shares the training data, the test examples, the subdomains and the size."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from subbench.analysis.estimates import Estimate
+from subbench.analysis.matrix import Matrix
+from subbench.analysis.ranks import rank_ranges
+from subbench.study.records import AxisRecord, MetricRecord, ModelRecord, StudyRecord
+
+Kind = Literal["trained", "already fine-tuned", "only tested"]
+_KINDS: Sequence[Kind] = ("trained", "already fine-tuned", "only tested")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`score` is what it is ranked by: out of subdomain or, if it was only tested, on its worst subdomain."""
+
+    matrix: Matrix
+    score: Estimate
+    ranks: tuple[int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    study: StudyRecord
+    axis: AxisRecord
+    size: int
+    metric: MetricRecord
+    kind: Kind
+    matrices: Sequence[Matrix]
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """The complete matrices, best first."""
+        scored = [(m, score) for m in self.matrices if (score := m.out_of_subdomain if m.trained else m.worst)]
+        scored.sort(key=lambda pair: (-self.metric.sign * pair[1].value, pair[0].model.name))
+        ranges = rank_ranges([score for _, score in scored], self.metric.sign)
+        return [Entry(matrix, score, ranks) for (matrix, score), ranks in zip(scored, ranges, strict=True)]
+
+    @property
+    def absent(self) -> list[ModelRecord]:
+        """The models on this data that have no complete matrix here."""
+        ranked = {entry.matrix.model.key for entry in self.entries}
+        return [m for m in self.study.models if _kind(self.study, m) == self.kind and m.key not in ranked]
+
+    @property
+    def provisional(self) -> bool:
+        return any(entry.matrix.trained and len(entry.score.seeds) == 1 for entry in self.entries)
+
+
+def boards(matrices: Iterable[Matrix]) -> list[Board]:
+    groups: dict[tuple[object, ...], list[Matrix]] = defaultdict(list)
+    for matrix in matrices:
+        if matrix.metric.sign:
+            place = matrix.study.train, matrix.study.test, matrix.axis.key, matrix.size, matrix.metric.key
+            groups[*place, _kind(matrix.study, matrix.model)].append(matrix)
+    found = [
+        Board(first.study, first.axis, first.size, first.metric, _kind(first.study, first.model), group)
+        for group in groups.values()
+        for first in group[:1]
+    ]
+    return sorted(found, key=lambda board: _KINDS.index(board.kind))
+
+
+def featured(found: Sequence[Board], every_size: bool = False, every_metric: bool = False) -> list[Board]:
+    """One for each axis: by the first metric, at the largest of the sizes that rank the most models."""
+    groups: dict[tuple[object, ...], list[Board]] = defaultdict(list)
+    for board in found:
+        place = board.study.train, board.study.test, board.axis.key, board.kind
+        groups[*place, every_size and board.size, every_metric and board.metric.key].append(board)
+    return [
+        max(group, key=lambda b: (len(b.entries), -b.study.metrics.index(b.metric), b.size if b.entries else -b.size))
+        for group in groups.values()
+    ]
+
+
+def _kind(study: StudyRecord, model: ModelRecord) -> Kind:
+    return "only tested" if study.train is None else "already fine-tuned" if model.fine_tuned else "trained"

@@ -1,0 +1,33 @@
+"""`subbench publish`."""
+
+from typing import Any
+
+from subbench.api.start import Stores, shelf_of
+from subbench.core.errors import SubbenchError
+from subbench.reporting.results import Results
+from subbench.reporting.words import counted
+from subbench.study import publishing
+from subbench.study.settings import view_for
+from subbench.study.store import Store
+
+
+def publish(*stores: Stores, **settings: Any) -> Results:
+    """Copy stores without the text of their datasets and predictions. The arguments are those of `subbench publish`."""
+    view, shelf = view_for("publish", settings), shelf_of(stores)
+    assert view.to
+    cells = {cell.key for study, _ in shelf.sources for cell in study.cells if shelf.holder(cell.key)}
+    if not cells:
+        raise SubbenchError("There is no finished cell to publish. Use `subbench run` or `subbench eval` first.")
+    target = Store(view.to, "--to")
+    for store in shelf.stores:
+        if target.folder.resolve().is_relative_to(store.folder.resolve()) and not store.published:
+            raise SubbenchError(f"{view.to} lies in the store {store.folder}, which holds text. Give another --to.")
+    publishing.publish(shelf, target)
+    size = sum(file.stat().st_size for file in target.folder.rglob("*") if file.is_file())
+    said = (
+        f"Published {counted(len(cells), 'cell')} in {view.to}, which takes {size / 1e6:,.2f} MB. It holds scores, "
+        "lengths, positions, settings, and the names of datasets, models and subdomains, but no passage, question, "
+        "answer or prediction."
+    )
+    row = {"store": str(view.to), "cells": len(cells), "bytes": size}
+    return Results(tuple(row), [row], [said], format=view.format)

@@ -1,0 +1,84 @@
+"""The commands that made a study, and those that would fill its holes."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from subbench.analysis.boards import Board
+from subbench.reporting.blocks import Command
+from subbench.reporting.shell import command
+from subbench.reporting.words import counted
+from subbench.study.records import AxisRecord, ModelRecord, StudyRecord
+from subbench.study.settings import SHARED
+from subbench.study.shelf import Shelf
+
+_FROM_PYTHON = "This study was given objects from Python, so the command needs plugins that offer the same names."
+
+
+def reproducing(study: StudyRecord) -> list[str]:
+    """One command for all the axes that have the same sizes, since sizes may have been cut to fit."""
+    by_sizes: dict[tuple[int, ...], list[str]] = defaultdict(list)
+    for axis in study.axes:
+        by_sizes[tuple(sorted({cell.size for cell in study.cells if cell.axis == axis.name}))].append(axis.name)
+    commands = [_command(study, {"axis": axes, "sizes": sizes}) for sizes, axes in by_sizes.items()]
+    return [*commands, *[_FROM_PYTHON] * bool(study.settings.get("python_objects"))]
+
+
+def filling(boards: Sequence[Board], shelf: Shelf) -> Iterator[str]:
+    """For each model, a sentence on what `boards` lack of it, and the command that adds it."""
+    holes: dict[tuple[object, ...], list[tuple[Board, ModelRecord]]] = defaultdict(list)
+    for board in boards:
+        unfinished = [entry.matrix.model for entry in board.entries if entry.matrix.unscored]
+        for model in (*board.absent, *unfinished):
+            source, _ = _source(board, model, shelf)
+            holes[id(source), model.key, board.size, board.metric.key].append((board, model))
+    for of_model in holes.values():
+        (board, model), lacks = of_model[0], ", ".join(_lack(*hole) for hole in of_model)
+        study, folder = _source(board, model, shelf)
+        size = f" at size {board.size:,}" * bool(board.size)
+        yield f"Missing for {model.name} on {board.study.dataset}{size}, by {board.metric.name}: {lacks}. To add it:"
+        seeds = [cell.seed for cell in board.study.cells if cell.model == model.name]
+        changes = {
+            "axis": [_own_name(other.axis, other, shelf) for other, _ in of_model],
+            "metric": list(dict.fromkeys([*(metric.name for metric in study.metrics), board.metric.name])),
+            "sizes": (board.size,),
+            "seeds": max(seeds, default=study.settings.get("seeds")),
+            **_only(study, model),
+        }
+        yield _command(study, changes, folder)
+        yield from [_FROM_PYTHON] * bool(study.settings.get("python_objects"))
+
+
+def _lack(board: Board, model: ModelRecord) -> str:
+    axis = board.axis.name or "all"
+    for matrix in (matrix for matrix in board.matrices if matrix.model == model):
+        return f"{matrix.unscored:,} of the {counted(sum(map(len, matrix.cells.values())), 'cell')} of {axis}"
+    return axis
+
+
+def _source(board: Board, model: ModelRecord, shelf: Shelf) -> tuple[StudyRecord, Path]:
+    """The model's latest study, and of those one with the board's axis, if there is any."""
+    sources = [
+        (s, store.folder) for s, store in shelf.sources_of(board.study) if model.key in (m.key for m in s.models)
+    ]
+    return max(reversed(sources), key=lambda source: board.axis.key in (axis.key for axis in source[0].axes))
+
+
+def _own_name(axis: AxisRecord, board: Board, shelf: Shelf) -> str:
+    """Before merging numbered it."""
+    return next(own.name for study, _ in shelf.sources_of(board.study) for own in study.axes if own.key == axis.key)
+
+
+def _only(study: StudyRecord, model: ModelRecord) -> dict[str, list[Any]]:
+    """The setting that gives this one of the study's models."""
+    given = [(name, spec) for name in ("model", "predictions") for spec in study.settings.get(name) or ()]
+    if len(given) != len(study.models):  # One was given twice.
+        return {}
+    name, spec = given[[own.key for own in study.models].index(model.key)]
+    return {"model": [], "predictions": [], name: [spec]}
+
+
+def _command(study: StudyRecord, changes: Mapping[str, Any], out: Path | None = None) -> Command:
+    of_the_machine = dict.fromkeys((*SHARED, "keep_models")) | {"out": out}
+    return command("run" if study.train else "eval", {**study.settings, **changes, **of_the_machine})

@@ -1,0 +1,89 @@
+"""Scores and gaps, as numbers for tables and as sentences."""
+
+from subbench.analysis.estimates import ALPHA, Estimate
+from subbench.analysis.matrix import Matrix
+from subbench.analysis.verdicts import UNDERTRAINED_F1, Finding, finding, negligible_within, undertrained
+from subbench.reporting.blocks import Cell, Number
+from subbench.reporting.words import counted
+from subbench.study.groups import BUILT_IN
+from subbench.study.records import MetricRecord
+
+HOLE = "-"
+
+
+def rounded(value: float, metric: MetricRecord) -> str:
+    low, high = metric.range
+    return f"{value:z.{3 if high - low <= 1 else 1}f}"
+
+
+def shown(estimate: Estimate | None, metric: MetricRecord, best: bool = False, alpha: float = ALPHA) -> Cell:
+    if estimate is None:
+        return HOLE
+    margin = estimate.margin(alpha)
+    return Number(
+        estimate.value, rounded(estimate.value, metric), "" if margin is None else rounded(margin, metric), best
+    )
+
+
+def shown_gap(matrix: Matrix) -> tuple[Cell, str]:
+    """With its verdict."""
+    found = finding(matrix)
+    return (shown(found.gap, matrix.metric, alpha=found.alpha), found.verdict or "") if found else (HOLE, "")
+
+
+def documents_of(matrix: Matrix) -> str:
+    documents = matrix.columns.documents
+    known = documents.unit in BUILT_IN
+    return counted(documents.count, documents.unit if known else "value") + ("" if known else f" of {documents.unit}")
+
+
+def about_intervals(matrix: Matrix, one_seed: bool) -> str:
+    """`one_seed` says whether any number that this explains comes from one."""
+    if matrix.columns.documents.count < 2:
+        return f"There are no intervals: the test examples come from {documents_of(matrix)}. Try --group-by example."
+    sources = "between seeds and " * matrix.trained + f"between test documents, here {documents_of(matrix)}"
+    said = f"± gives the 95% interval, from the variance {sources}."
+    return said + " With one seed, it covers the test sample only." * (one_seed and matrix.trained)
+
+
+def meaning(matrix: Matrix, subject: str = "the model") -> str:
+    """Empty if the matrix has no gap."""
+    found, metric = finding(matrix), matrix.metric
+    if found is None:
+        return ""
+    gap = rounded(found.gap.value, metric)
+    if found.between:
+        best, worst = (f"{rounded(matrix.entries['', name].value, metric)} on {name}" for name in found.between)
+        said = f"By {metric.name}, {subject} scores {best} and {worst}. The gap is {gap}."
+    else:
+        assert matrix.in_subdomain and matrix.out_of_subdomain
+        other = "the other" if len(matrix.axis.subdomains) == 2 else "the others"
+        said = (
+            f"Trained on {counted(matrix.size, 'example')} of one subdomain, {subject} averages "
+            f"{rounded(matrix.in_subdomain.value, metric)} {metric.name} on that subdomain and "
+            f"{rounded(matrix.out_of_subdomain.value, metric)} on {other}. "
+            f"The gap, {gap}, is what it loses on examples of a kind that it was not trained on."
+        )
+    lower = " Lower is better here, so a loss is a negative gap." * (metric.sign < 0)
+    return f"{said}{lower} {_judged(matrix, found)}"
+
+
+def _judged(matrix: Matrix, found: Finding) -> str:
+    metric, (low, high) = matrix.metric, found.interval
+    if undertrained(matrix):
+        return f"But under {UNDERTRAINED_F1} F1 it is undertrained, and the gap says little. Raise --sizes."
+    if low is None or high is None:
+        return "It has no interval: a subdomain's test examples all come from one document."
+    interval = f"Its 95% interval, {rounded(low, metric)} to {rounded(high, metric)},"
+    if found.verdict is None:
+        return f"{interval} covers the test sample only. One seed earns no verdict: raise --seeds."
+    if found.verdict == "gap":
+        return f"{interval} leaves out zero, so the verdict is: gap."
+    if found.verdict == "negligible":
+        return f"{interval} lies within {negligible_within(metric):g} of zero, so it is negligible."
+    if low > 0 or high < 0:
+        return f"{interval} shows a gain where a loss was sought, so it is unclear. Check the axis and the samples."
+    remedy = "More seeds would help more than more test examples."
+    if not found.needs_seeds:
+        remedy = "More test examples would help" + (" more than more seeds." if matrix.trained else ".")
+    return f"{interval} allows both a gap and none, so it is unclear. {remedy}"

@@ -1,0 +1,73 @@
+"""Blocks as LaTeX. It needs the booktabs package, and compiles with pdflatex whatever the names hold."""
+
+import re
+from collections.abc import Sequence
+
+from subbench.reporting.blocks import Block, Cell, Command, Number, Table, plain
+from subbench.reporting.tables import tabulated
+
+_ESCAPES = {character: "\\" + character for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    '"': r'\texttt{"}',
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "±": r"$\pm$",
+    "–": "--",
+}
+# What pdflatex's default fonts lack. Ogonek, eth and thorn are among it.
+_EXOTIC = re.compile("[^ -~±–—‘’“”À-ÏÑ-Ýß-ïñ-ýÿ-ăĆ-ďĒ-ėĚ-ĥĨ-ĭİıĴ-ķĹ-ľŁ-ňŌ-ťŨ-űŴ-žȘ-ț]+")
+_CHARACTERS_IN_A_COLUMN = 45
+_FITTED = (
+    r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi"
+    "\n"
+    r"\makebox[\linewidth]{\usebox0}"
+)
+
+
+def as_latex(blocks: Sequence[Block]) -> str:
+    return "\n\n".join(map(_block, blocks))
+
+
+def _block(block: Block) -> str:
+    if isinstance(block, Command):
+        return "\n".join(f"% {line}" for line in block.lines())
+    return escaped(block) if isinstance(block, str) else _table(block)
+
+
+def _table(table: Table) -> str:
+    from tabulate import _table_formats  # type: ignore[attr-defined]
+
+    # tabulate's own escaping lets "|" and a leading "[" through.
+    raw = _table_formats["latex_raw"]
+    style = _table_formats["latex_booktabs"]._replace(headerrow=raw.headerrow, datarow=raw.datarow)
+    body = tabulated(table, style, _cell)
+    columns = zip(table.header, *table.rows, strict=True)
+    if sum(max(len(str(cell)) for cell in column) + 2 for column in columns) > _CHARACTERS_IN_A_COLUMN:
+        body = f"\\small\\setlength{{\\tabcolsep}}{{4pt}}\n\\sbox0{{{body}}}\n{_FITTED}"
+    return f"\\begin{{table}}[htbp]\n\\centering\n{body}\n\\caption{{{escaped(table.title)}}}\n\\end{{table}}"
+
+
+def _cell(cell: Cell) -> str:
+    if not isinstance(cell, Number):
+        return escaped(cell)
+    text = re.sub("^-", "$-$", escaped(cell.text))
+    margin = rf"\,{{\scriptsize$\pm${cell.margin}}}" if cell.margin else ""
+    return (rf"\textbf{{{text}}}" if cell.best else text) + margin
+
+
+def escaped(text: str) -> str:
+    text = "".join(_ESCAPES.get(character, character) for character in re.sub("-(?=-)", "-\0", plain(text)))
+    return _EXOTIC.sub(_for_any_engine, text.replace("\0", "{}"))
+
+
+def _for_any_engine(found: re.Match[str]) -> str:
+    """XeLaTeX and LuaLaTeX get the characters, and pdflatex their code points."""
+    points = " ".join(f"U+{ord(character):04X}" for character in found[0])
+    return rf"\ifdefined\Umathchar {{{found[0]}}}\else{{({points})}}\fi{{}}"

@@ -1,0 +1,159 @@
+"""Leaderboards as rows and tables."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from subbench.analysis.boards import Board, Entry, Kind
+from subbench.analysis.estimates import Estimate
+from subbench.analysis.matrix import Matrix
+from subbench.analysis.verdicts import finding
+from subbench.core.contracts import ALL
+from subbench.reporting.blocks import Cell, Number, Table
+from subbench.reporting.findings import HOLE, about_intervals, shown, shown_gap
+
+COLUMNS = (
+    *("dataset", "axis", "size", "metric", "rank", "model", "seeds", "out_of_subdomain", "low", "high"),
+    *("in_subdomain", "mixed", "worst", "gap", "gap_low", "gap_high", "verdict", "rank_last", "provisional", "kind"),
+    *("in_subdomain_low", "in_subdomain_high", "mixed_low", "mixed_high", "worst_low", "worst_high", "worst_on"),
+)
+_TRAINED = ("out", "in", "mixed", "worst", "gap", "seeds", "verdict")
+_TESTED = ("worst", "on", ALL, "gap", "verdict")
+_KEYS: dict[Kind, str] = {
+    "trained": "Models are ranked by 'out': their mean score on the subdomains that they were not trained on. 'in' is "
+    "their score on the one that they were, and the gap is the difference. 'mixed' is the control, and 'worst' the "
+    "matrix's worst entry.",
+    "already fine-tuned": "Models that were already fine-tuned for QA have seen every subdomain, and are ranked apart.",
+    "only tested": "Checkpoints and predictions from `subbench eval` are ranked by their worst subdomain. "
+    "Their gap is the best subdomain minus the worst.",
+}
+
+
+def rows(board: Board) -> Iterator[dict[str, Any]]:
+    """A model whose matrix is half finished has a row with no numbers."""
+    place = {
+        "dataset": board.study.dataset,
+        "axis": board.axis.name or None,
+        "size": board.size or None,
+        "metric": board.metric.name,
+        "kind": board.kind,
+    }
+    for entry in board.entries:
+        yield dict.fromkeys(COLUMNS) | place | _numbers(entry, board.provisional)
+    for matrix in (matrix for matrix in board.matrices if not matrix.entries):
+        yield dict.fromkeys(COLUMNS) | place | {"model": matrix.model.name, "seeds": 0}
+
+
+def _numbers(entry: Entry, provisional: bool) -> dict[str, Any]:
+    matrix, found = entry.matrix, finding(entry.matrix)
+    values: dict[str, Any] = {
+        "model": matrix.model.name,
+        "seeds": len(matrix.seeds),
+        "provisional": provisional,
+        "out_of_subdomain": matrix.out_of_subdomain and matrix.out_of_subdomain.value,
+        "worst_on": matrix.worst_place and matrix.worst_place[1],
+    }
+    (values["rank"], values["rank_last"]), (values["low"], values["high"]) = entry.ranks, entry.score.interval()
+    for name, estimate in {"in_subdomain": matrix.in_subdomain, "mixed": matrix.mixed, "worst": matrix.worst}.items():
+        if estimate:
+            values[name], (values[f"{name}_low"], values[f"{name}_high"]) = estimate.value, estimate.interval()
+    if found:
+        values["gap"], values["verdict"] = found.gap.value, found.verdict
+        values["gap_low"], values["gap_high"] = found.interval
+    return values
+
+
+def table(board: Board) -> Table:
+    header = ["rank", "model", *(_TESTED if board.kind == "only tested" else _TRAINED)]
+    if not board.axis.name:
+        header = ["rank", "model", ALL]
+    scores = [_scores(entry.matrix) for entry in board.entries]
+    marked = {name: _best_marked(board, [own[name] for own in scores]) for own in scores[:1] for name in own}
+    lines: list[list[Cell]] = []
+    for at, entry in enumerate(board.entries):
+        (first, last), matrix = entry.ranks, entry.matrix
+        cells: dict[str, Cell] = {
+            "rank": Number(at, f"{first}" if first == last else f"{first}–{last}"),
+            "model": matrix.model.name,
+            "on": matrix.worst_place[1] if matrix.worst_place else "",
+            "seeds": Number(len(matrix.seeds), str(len(matrix.seeds))),
+            **{name: column[at] for name, column in marked.items()},
+        }
+        cells["gap"], cells["verdict"] = shown_gap(matrix)
+        lines.append([cells[name] for name in header])
+    lines += [[model.name if name == "model" else HOLE for name in header] for model in board.absent]
+    return Table(title(board), header, [lines], keys=2, text=2, wraps=1)
+
+
+def _scores(matrix: Matrix) -> dict[str, Estimate | None]:
+    if matrix.trained:
+        return {"out": matrix.out_of_subdomain, "in": matrix.in_subdomain, "mixed": matrix.mixed, "worst": matrix.worst}
+    return {"worst": matrix.worst, ALL: row[ALL] if (row := matrix.rows[""]) else None}
+
+
+def _best_marked(board: Board, column: Sequence[Estimate | None]) -> list[Cell]:
+    """No gap is marked as the best: a model that is always wrong has none."""
+    values = [board.metric.sign * estimate.value for estimate in column if estimate]
+    best = max(values) if len(values) > 1 else None
+    return [shown(one, board.metric, best=bool(one and board.metric.sign * one.value == best)) for one in column]
+
+
+def title(board: Board) -> str:
+    axis, size = f" by {board.axis.name}" * bool(board.axis.name), f", size {board.size:,}" * bool(board.size)
+    kind = f", {board.kind}" * (board.kind != "trained")
+    return (
+        f"{board.metric.name} on {board.study.dataset}{axis}{size}{kind}" + " (provisional ranks)" * board.provisional
+    )
+
+
+def overviews(boards: Sequence[Board]) -> Iterator[Table]:
+    """Models by axes, for boards that share their data and their metric. Nothing is averaged over axes."""
+    groups: dict[tuple[object, ...], list[Board]] = defaultdict(list)
+    for board in boards:
+        groups[board.study.train, board.study.test, board.kind, board.metric.key].append(board)
+    for group in groups.values():
+        first, sizes = group[0], {board.size for board in group}
+        if len({board.axis.key for board in group}) < 2:
+            continue
+        header = [(board.axis.name or ALL) + f" at {board.size:,}" * (len(sizes) > 1) for board in group]
+        entries = [{entry.matrix.model.name: entry for entry in board.entries} for board in group]
+        names = list(dict.fromkeys([*(name for own in entries for name in own), *(m.name for m in first.absent)]))
+        scores = [
+            _best_marked(board, [own[name].score if name in own else None for name in names])
+            for board, own in zip(group, entries, strict=True)
+        ]
+        gaps = [[shown_gap(own[name].matrix)[0] if name in own else HOLE for name in names] for own in entries]
+        where = f"{first.metric.name} on {first.study.dataset}" + f", size {first.size:,}" * (
+            sizes == {first.size} != {0}
+        )
+        where += f", {first.kind}" * (first.kind != "trained")
+        ranked_by = "Worst subdomain" if first.kind == "only tested" else "Out of subdomain"
+        for what, columns in (ranked_by, scores), ("Gap", gaps):
+            yield Table(
+                f"{what} by axis: {where}", ["model", *header], [list(zip(names, *columns, strict=True))], wraps=0
+            )
+
+
+def key(boards: Sequence[Board]) -> Iterator[str]:
+    """How to read them."""
+    ranked = [board for board in boards if board.entries]
+    yield from dict.fromkeys(_KEYS[board.kind] for board in ranked if board.axis.name)
+    one_seed = any(board.provisional for board in ranked)
+    yield from dict.fromkeys(about_intervals(board.entries[0].matrix, one_seed) for board in ranked)
+    if any(first != last for board in ranked for first, last in (entry.ranks for entry in board.entries)):
+        yield "A range of ranks is a tie: paired tests, with Holm's correction, can't tell those models apart."
+    if one_seed:
+        yield "Ranks are provisional where a model has one seed, which says nothing about the noise of training."
+
+
+def left_out(found: Sequence[Board], shown: Sequence[Board]) -> Iterator[str]:
+    hidden = [board for board in found if board not in shown]
+    sizes = sorted({b.size for b in hidden if not any((s.axis, s.size) == (b.axis, b.size) for s in shown)})
+    metrics = {b.metric.name: None for b in hidden if not any((s.axis, s.metric) == (b.axis, b.metric) for s in shown)}
+    listed = (
+        [f"{size:,}" for size in sizes] if len(sizes) <= 4 else [f"{len(sizes)} from {sizes[0]:,} to {sizes[-1]:,}"]
+    )
+    others = [f"--size shows the other sizes ({'; '.join(listed)})"] * bool(sizes)
+    others += [f"--metric shows {', '.join(metrics)}"] * bool(metrics)
+    if others:
+        yield f"A table ranks one size by one metric. {', and '.join(others)}. JSON and CSV have them all."

@@ -1,0 +1,26 @@
+"""What studies and their cells noted, and a reader of their scores should know."""
+
+from collections.abc import Iterator, Sequence
+
+from subbench.analysis.matrix import Matrix
+from subbench.study.records import StudyRecord
+from subbench.study.shelf import Shelf
+
+
+def study_notes(matrices: Sequence[Matrix], shelf: Shelf) -> list[str]:
+    studies = {id(matrix.study): matrix.study for matrix in matrices}
+    return list(dict.fromkeys(note for study in studies.values() for note in _notes(study, shelf)))
+
+
+def _notes(study: StudyRecord, shelf: Shelf) -> Iterator[str]:
+    for model in study.models:
+        if model.fine_tuned and study.train:
+            yield f"{model.name} was already fine-tuned for QA, so it has seen every subdomain."
+        cells = [cell for cell in study.cells if cell.model == model.name]
+        noted = [(cell, str(note)) for cell in cells for note in shelf.details(cell.key).get("notes", ())]
+        # Notes that differ only in their counts are said once, for the largest sample.
+        kinds = {note.lstrip("0123456789,"): (cell, note) for cell, note in sorted(noted, key=lambda n: n[0].size)}
+        for cell, note in kinds.values():
+            where = f", for example on {cell.size:,} of {cell.trained_on}" if cell.size else ""
+            yield f"{model.name}{where}: {note}"
+    yield from study.notes

@@ -1,0 +1,99 @@
+"""A report's HTML page. It holds all that it shows, and asks the network for nothing."""
+
+from base64 import b64encode
+from collections import defaultdict
+from collections.abc import Sequence
+from hashlib import sha256
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+
+from subbench.analysis.boards import boards, featured
+from subbench.analysis.matrix import Matrix
+from subbench.reporting import charts, findings, leaderboards, methods, sketches
+from subbench.reporting.blocks import Command, Number, plain
+from subbench.reporting.commands import filling, reproducing
+from subbench.reporting.notes import study_notes
+from subbench.reporting.passages import marked
+from subbench.reporting.prints import Print
+from subbench.reporting.scores import subdomain_notes
+from subbench.reporting.stories import Story
+from subbench.study.records import StudyRecord
+from subbench.study.shelf import Shelf
+
+QUOTES = "This report quotes the dataset: passages, questions and answers. Check its licence before you share the page."
+
+
+def page(matrices: Sequence[Matrix], stories: Sequence[Story], prints: Sequence[Print], shelf: Shelf) -> str:
+    found = boards(matrices)
+    shown = featured(found)
+    by_data: dict[tuple[str | None, str], list[Matrix]] = defaultdict(list)
+    for matrix in (matrix for matrix in matrices if matrix.entries):
+        by_data[matrix.study.train, matrix.study.test].append(matrix)
+    script = (files(__package__) / "templates" / "page.js").read_text("utf-8")
+    return (
+        _environment()
+        .get_template("page.html")
+        .render(
+            datasets=list(dict.fromkeys(matrix.study.dataset for matrix in matrices)),
+            quotes=QUOTES if quotes(stories) else "",
+            boards=found,
+            featured=shown,
+            stories=stories,
+            prints=prints,
+            notes=study_notes(matrices, shelf),
+            missing=list(filling(shown, shelf)),
+            paragraphs=[methods.paragraph(group, shelf) for group in by_data.values()],
+            studies=[(study, methods.settings_table(study, shelf)) for study in _sources(matrices, shelf)],
+            choices=_choices(matrices),
+            script=script,
+            script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+        )
+    )
+
+
+def quotes(stories: Sequence[Story]) -> bool:
+    return any(contrasts.drawn for story in stories for contrasts in story.contrasts)
+
+
+def _sources(matrices: Sequence[Matrix], shelf: Shelf) -> list[StudyRecord]:
+    """The studies behind `matrices`, without those that a later one repeats in full."""
+    keys = {key for matrix in matrices for row in matrix.cells.values() for key in row.values()}
+    kept: list[tuple[StudyRecord, set[object]]] = []
+    for study, _ in reversed(shelf.sources):
+        work: set[object] = {(cell.axis, cell.key, metric.key) for cell in study.cells for metric in study.metrics}
+        if any(cell.key in keys for cell in study.cells) and not any(work <= other for _, other in kept):
+            kept.append((study, work))
+    return [study for study, _ in reversed(kept)]
+
+
+def _choices(matrices: Sequence[Matrix]) -> dict[str, list[Any]]:
+    return {
+        "dataset": list(dict.fromkeys(matrix.study.dataset for matrix in matrices)),
+        "axis": list(dict.fromkeys(matrix.axis.name for matrix in matrices if matrix.axis.name)),
+        "metric": list(dict.fromkeys(matrix.metric.name for matrix in matrices)),
+        "size": sorted({matrix.size for matrix in matrices if matrix.size}),
+    }
+
+
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("subbench.reporting"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(
+        charts=charts,
+        findings=findings,
+        leaderboards=leaderboards,
+        sketches=sketches,
+        marked=marked,
+        reproducing=reproducing,
+        subdomain_notes=subdomain_notes,
+    )
+    environment.filters.update(plain=plain, grouped="{:,}".format)
+    environment.tests.update(command=lambda block: isinstance(block, Command), score=lambda cell: type(cell) is Number)
+    return environment

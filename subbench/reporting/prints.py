@@ -1,0 +1,61 @@
+"""The files that lie beside a report's page: figures, their numbers, and the paper's Table 2."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from subbench.analysis.matrix import Matrix
+from subbench.core.files import slug
+from subbench.reporting import figures
+from subbench.reporting.blocks import Table
+from subbench.reporting.charts import habit_chart, paper_charts
+from subbench.reporting.latex import as_latex
+from subbench.reporting.stories import Story
+from subbench.reporting.tables import as_csv, as_markdown
+
+
+class Print(NamedTuple):
+    """`name` is a path without its suffix, and `files` are the contents by suffix."""
+
+    name: str
+    shows: str
+    files: Mapping[str, bytes]
+
+
+def prints(stories: Sequence[Story]) -> Iterator[Print]:
+    """Those of one model on one dataset."""
+    first = stories[0].matrix
+    caption = f"{first.model.marked_name} on {first.study.dataset}"
+    folder = f"{slug(first.study.dataset)}/{slug(first.model.name)}"
+    explained = [(story.matrix, story.habits) for story in stories if story.habits]
+    charts = [
+        *paper_charts([m for story in stories for m in story.matrices]),
+        *(habit_chart(*one) for one in explained),
+    ]
+    for chart in charts:
+        if points := chart.points():
+            files = figures.draw(chart, caption) | _encoded(csv=as_csv(list(points[0]), points))
+            yield Print(f"{folder}/{slug(chart.name)}", f"{chart.title}: {caption}", files)
+    for matrix in (story.matrix for story in stories):
+        name = slug(f"matrix-{matrix.axis.name}-{matrix.metric.name}")
+        shows = f"The matrix of {matrix.axis.name} at size {matrix.size:,}: {caption}"
+        yield Print(f"{folder}/{name}", shows, figures.draw_heat_map(matrix, caption))
+    if explained:
+        table = _table_2([(matrix, habits.words) for matrix, habits in explained], caption)
+        texts = _encoded(md=as_markdown([table]), tex=as_latex([table]))
+        yield Print(f"{folder}/table-2", table.title, figures.draw_table(table) | texts)
+
+
+def _encoded(**texts: str) -> dict[str, bytes]:
+    return {kind: f"{text}\n".encode() for kind, text in texts.items()}
+
+
+def _table_2(lengths: Sequence[tuple[Matrix, Mapping[str, float]]], caption: str) -> Table:
+    groups = [
+        [
+            [*(("", "", "") if line else (m.axis.name, f"{m.size:,}", str(len(m.seeds)))), name, f"{words:.2f}"]
+            for line, (name, words) in enumerate(found.items())
+        ]
+        for m, found in lengths
+    ]
+    header = ["axis", "size", "seeds", "trained on", "words"]
+    return Table(f"Mean length of the predicted answers: {caption}", header, groups, text=4)
