@@ -1,6 +1,8 @@
 """Runs a stock model faster on a CPU, and leaves it as it was."""
 
+import ctypes
 import platform
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -13,6 +15,7 @@ from torch import Tensor, nn
 def tuned(model: nn.Module, dtype: torch.dtype, tokens: int) -> Iterator[None]:
     """For passes of about `tokens` tokens, until the weights next change. Embeddings get sparse gradients."""
     with ExitStack() as undo:
+        _release_memory()
         prepack = _has_kernels(dtype)
         for module in model.modules():
             if isinstance(module, nn.LayerNorm):
@@ -27,6 +30,12 @@ def tuned(model: nn.Module, dtype: torch.dtype, tokens: int) -> Iterator[None]:
                 vars(module)["forward"] = _prepacked(module, dtype, tokens)
                 undo.callback(delattr, module, "forward")
         yield
+
+
+def _release_memory() -> None:
+    """Passes of ever new lengths leave glibc's heap full of holes, which it would keep: gigabytes of them."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _has_kernels(dtype: torch.dtype) -> bool:
