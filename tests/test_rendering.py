@@ -57,7 +57,8 @@ def test_latex_compiles_and_keeps_names_as_text(store, tmp_path, packages):
 
 @pytest.fixture(scope="module")
 def written(store):
-    subbench.report(store, to=(folder := store.with_name("report")))
+    with pytest.warns(UserWarning, match="Glyph"):
+        subbench.report(store, to=(folder := store.with_name("report")))
     return folder
 
 
@@ -124,6 +125,6 @@ def test_passages_stay_text_and_a_phone_needs_no_sideways_scrolling(page, writte
     assert page.locator(".passage").first.inner_text().endswith(PASSAGE.format(""))
     assert (page.locator("script").count(), page.locator("img").count()) == (1, 0)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
-    links = page.eval_on_selector_all("#files ~ ul a", "links => links.map(link => decodeURI(link.pathname))")
+    links = page.eval_on_selector_all("#files ~ ul a", "links => links.map(link => decodeURIComponent(link.pathname))")
     assert len(links) > 20
     assert all((written / link).is_file() for link in links)

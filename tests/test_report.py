@@ -89,7 +89,7 @@ def test_the_page_tells_the_finding_its_cause_and_its_method(study, tmp_path):
         assert said in " ".join(page.replace("\\\n", "").split())
     assert "quotes the dataset" in written.notes[-1]
     with (tmp_path / "out/toy/habit/why-answer_length.csv").open() as file:
-        rows = [row for row in csv.DictReader(file) if row["panel"] == "answer length"]
+        rows = [row for row in csv.DictReader(file) if row["panel"] == "length, in words"]
     # Trained on short, it gives half of the long questions one word and half of them three.
     lengths = {("short", 1): 1, ("short", 3): 2, ("long", 1): 1, ("long", 3): 3}
     assert {(row["trained_on"], float(row["gold"])): float(row["value"]) for row in rows} == lengths

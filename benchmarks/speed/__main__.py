@@ -17,7 +17,7 @@ from subbench.reporting.blocks import Block, Table
 from subbench.reporting.tables import as_markdown
 
 Runs = Mapping[str, Sequence[Mapping[str, Any]]]
-PARTS = ("steps", "study", "memory", "quality", "commands")
+PARTS = ("steps", "study", "memory", "overhead", "quality", "commands")
 RANDOM_BATCHES = "tuned:grouped=false"
 
 
@@ -90,6 +90,16 @@ def blocks(part: str, asked: argparse.Namespace, scratch: str) -> Iterator[Block
             sizes = {"sizes": asked.size, "eval_size": asked.eval_size, "seeds": asked.seeds, "workers": asked.workers}
             runs = in_turn(part, asked.setup, asked.rounds, **sizes, **data)
             yield from timings(f"A whole study on {dataset}, {model}", runs, ("process", "training", "predicting"))
+        elif part == "overhead":
+            rest, rate = (
+                measure(part, setup="subbench", **data),
+                measure("steps", setup="subbench", windows=asked.windows, **data),
+            )
+            passes = sum(rest[stage] * rate[stage] / asked.windows for stage in ("training", "predicting"))
+            yield (
+                f"The default study of {model} on {dataset} spends {rest['process']:.0f} s outside the trainer's passes, "
+                f"and a projected {passes:,.0f} s in them: {rest['process'] / (rest['process'] + passes):.2%}."
+            )
         elif part == "memory":
             peaks = measure(part, setup="subbench", cells=50, **data)["peaks"]
             after = ", ".join(f"{peaks[cell - 1]:.2f} after {cell}" for cell in (1, 10, 25, 50))
@@ -103,7 +113,7 @@ def main() -> None:
     flag = parser.add_argument
     flag("--part", nargs="+", choices=PARTS, default=PARTS, help="what to measure")
     flag("--model", nargs="+", default=["bert", "minilm"], help="these two, a hub id or a folder")
-    flag("--dataset", nargs="+", default=["squad", "newsqa"], help="specs; steps needs only their test split")
+    flag("--dataset", nargs="+", default=["squad", "newsqa"], help="steps needs only their test split")
     flag("--setup", nargs="+", default=["paper", "tuned", "subbench"], help="tuned:train_batch=2 tries other settings")
     flag("--rounds", type=int, default=3, help="measurements of each set-up, or seeds for quality")
     flag("--windows", type=int, default=48, help="for steps")

@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
 import subbench
 from benchmarks.speed.setups import build
@@ -76,6 +77,26 @@ def memory(setup: str, model: str, dataset: str, cells: int) -> dict[str, Any]:
     return {"peaks": peaks}
 
 
+def overhead(setup: str, model: str, dataset: str) -> dict[str, Any]:
+    """The default study, with all but the trainer's passes. Gives the windows that those would have had."""
+    import torch
+
+    from subbench.training import Trainer
+
+    counts = {"training": 0.0, "predicting": 0.0}
+
+    def train(trainer: Trainer, objective: object, windows: Any, seed: int) -> None:
+        counts["training"] += trainer.recipe.epochs * len(windows)
+
+    def predict(trainer: Trainer, objective: object, windows: Any) -> Any:
+        counts["predicting"] += len(windows)
+        return torch.tensor([[0, window.context_start, window.context_start + 1, 0] for window in windows])
+
+    with TemporaryDirectory() as out, patch.multiple(Trainer, _train=train, predict=predict):
+        str(subbench.run(axis="answer_length", model=build(setup, model), dataset=dataset, out=out, quiet=True))
+    return counts
+
+
 def quality(setup: str, model: str, dataset: str, seed: int, out: str) -> dict[str, Any]:
     """F1 after training on 2,000 random examples. `out` keeps the cell, so an interrupted comparison resumes."""
     from subbench.study import execute
@@ -104,7 +125,9 @@ def _peak_gigabytes() -> float:
     return max(resource.getrusage(kind).ru_maxrss for kind in kinds) * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
-PARTS: dict[str, Callable[..., dict[str, Any]]] = {part.__name__: part for part in (steps, study, memory, quality)}
+PARTS: dict[str, Callable[..., dict[str, Any]]] = {
+    part.__name__: part for part in (steps, study, memory, overhead, quality)
+}
 
 if __name__ == "__main__":
     found = PARTS[sys.argv[1]](**json.loads(sys.argv[2]))

@@ -97,11 +97,13 @@ def margin(parts: Sequence[Variance], alpha: float = ALPHA) -> float:
 
 
 def p_value(one: Estimate, other: Estimate) -> float:
-    """Of a two-sided t test, paired by test document, and by seed if both have the same seeds."""
-    seeds = [part.between_seeds for part in ([one.minus(other)] if one.seeds == other.seeds else [one, other])]
+    """Of a two-sided t test, paired by test document.
+
+    Seeds are not paired: three pairs leave two degrees of freedom, and then equals differ in 7% of tests.
+    """
     difference = one.value - other.value
     paired = Estimate((), np.zeros(1), one.by_document - other.by_document, one.present | other.present)
-    total = _added([*seeds, paired.between_documents])
+    total = _added([one.between_seeds, other.between_seeds, paired.between_documents])
     if not isfinite(total.value) or abs(difference) < 1e-9:
         return 1.0
     return 2 * float(stdtr(total.freedom, -abs(difference) / sqrt(total.value))) if total.value else 0.0

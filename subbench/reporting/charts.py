@@ -115,12 +115,12 @@ def habit_chart(matrix: Matrix, found: Habits) -> Chart:
     kinds = [("length", "words", found.length), ("position", "% of the passage", found.position)]
     panels = [
         Panel(
-            f"answer {kind}",
-            f"predicted, {unit}",
+            f"{kind}, in {unit}",
+            f"predicted {kind}",
             habit.gold,
             {name: list(map(Point, values)) for name, values in habit.predicted.items()},
             guide=(0, 1),
-            across=f"gold, {unit}",
+            across=f"gold {kind}",
         )
         for kind, unit, habit in kinds
         if not all(isnan(value) for values in habit.predicted.values() for value in values)

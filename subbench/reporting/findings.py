@@ -78,7 +78,7 @@ def _judged(matrix: Matrix, found: Finding) -> str:
     if found.verdict is None:
         return f"{interval} covers the test sample only. One seed earns no verdict: raise --seeds."
     if found.verdict == "gap":
-        return f"{interval} leaves out zero, so the verdict is: gap."
+        return f"{interval} leaves out zero: there is a gap."
     if found.verdict == "negligible":
         return f"{interval} lies within {negligible_within(metric):g} of zero, so it is negligible."
     if low > 0 or high < 0:

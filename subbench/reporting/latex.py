@@ -37,7 +37,8 @@ def as_latex(blocks: Sequence[Block]) -> str:
 
 def _block(block: Block) -> str:
     if isinstance(block, Command):
-        return "\n".join(f"% {line}" for line in block.lines())
+        line = escaped(block).replace("'", r"\textquotesingle{}")
+        return f"\\begin{{flushleft}}\\ttfamily\\small {line}\\end{{flushleft}}"
     return escaped(block) if isinstance(block, str) else _table(block)
 
 

@@ -20,11 +20,11 @@ COLUMNS = (
 _TRAINED = ("out", "in", "mixed", "worst", "gap", "seeds", "verdict")
 _TESTED = ("worst", "on", ALL, "gap", "verdict")
 _KEYS: dict[Kind, str] = {
-    "trained": "Models are ranked by 'out': their mean score on the subdomains that they were not trained on. 'in' is "
-    "their score on the one that they were, and the gap is the difference. 'mixed' is the control, and 'worst' the "
-    "matrix's worst entry.",
+    "trained": "Models are ranked by their mean score on the subdomains that they were not trained on (out). The gap "
+    "is their score on their own subdomain (in) minus that. Beside them stand the control (mixed) and the matrix's "
+    "worst entry.",
     "already fine-tuned": "Models that were already fine-tuned for QA have seen every subdomain, and are ranked apart.",
-    "only tested": "Checkpoints and predictions from `subbench eval` are ranked by their worst subdomain. "
+    "only tested": "Checkpoints and predictions that were only tested are ranked by their worst subdomain. "
     "Their gap is the best subdomain minus the worst.",
 }
 
