@@ -129,3 +129,9 @@ def test_a_long_passage_is_cut_around_its_marks():
     stretches = marked("far " * 500 + "Ada" + " off" * 500, {"right": Answer("Ada", 2000)})
     assert [names for names, _ in stretches] == ["", "right", ""]
     assert sum(len(text) for _, text in stretches) < 400
+
+
+def test_models_whose_names_give_one_folder_get_two(study, tmp_path):
+    study(model=[Parrot(name="org/Bird"), Parrot(name="org-bird")], metric="predicted_length", control=False)
+    subbench.report(tmp_path / "store", to=tmp_path / "out")
+    assert sorted(path.name for path in (tmp_path / "out" / "toy").iterdir()) == ["org-Bird", "org-bird-2"]

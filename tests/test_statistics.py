@@ -114,6 +114,13 @@ def test_documents_are_titles_if_there_are_enough(study, tmp_path, title, group_
         assert f"here {documents}." in " ".join(found.notes)
 
 
+def test_one_studys_grouping_is_not_put_on_the_others(study, tmp_path):
+    study(model=ALWAYS, dataset=quiz())
+    study(model=NEVER, dataset=quiz(), group_by="example")
+    assert "here 4 passages" in " ".join(subbench.leaderboard(tmp_path / "store").notes)
+    assert "here 2 values of half" in " ".join(subbench.leaderboard(tmp_path / "store", group_by="half").notes)
+
+
 def test_an_unknown_field_is_refused_before_training(study, tmp_path):
     with pytest.raises(SubbenchError, match="'nope'.*title, passage, example, half"):
         study(model=ALWAYS, dataset=quiz(), group_by="nope")

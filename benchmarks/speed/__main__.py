@@ -97,7 +97,7 @@ def blocks(part: str, asked: argparse.Namespace, scratch: str) -> Iterator[Block
             )
             passes = sum(rest[stage] * rate[stage] / asked.windows for stage in ("training", "predicting"))
             yield (
-                f"The default study of {model} on {dataset} spends {rest['process']:.0f} s outside the trainer's passes, "
+                f"The default study of {model} on {dataset} spends {rest['process']:.0f} s outside the passes, "
                 f"and a projected {passes:,.0f} s in them: {rest['process'] / (rest['process'] + passes):.2%}."
             )
         elif part == "memory":

@@ -20,11 +20,14 @@ _COMMANDS = {
     "eval --predictions": "eval --predictions predictions.json --test test.json",
     "The same with an axis": "eval --predictions predictions.json --axis answer_length DATA",
     "describe": "describe --axis answer_length DATA",
+    "The same from Python": "python",
     "export": "export --axis answer_length --to exported DATA",
     "run --dry-run": "run --axis answer_length --model bert-base-uncased --dry-run DATA",
     "run, three tiny cells": f"{_STUDY} --out first-ROUND DATA",
     "The same from the store": f"{_STUDY} --out first-0 DATA",
+    "leaderboard": "leaderboard eval-0",
 }
+_PYTHON = "import subbench; subbench.describe(axis='answer_length', train='train.json', test='test.json')"
 
 
 def command_table(rounds: int) -> Table:
@@ -63,6 +66,7 @@ def _copied(examples: Sequence[Example], copies: int) -> object:
 def _seconds(command: str, number: int, folder: Path) -> float:
     words = command.replace("DATA", "--train train.json --test test.json").replace("ROUND", str(number)).split()
     store = ["--out", f"eval-{number}"] if words[0] == "eval" else []
+    arguments = ["-c", _PYTHON] if command == "python" else ["-m", "subbench", *words, *store]
     start = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "subbench", *words, *store], cwd=folder, check=True, capture_output=True)
+    subprocess.run([sys.executable, *arguments], cwd=folder, check=True, capture_output=True)
     return time.perf_counter() - start

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from subbench.api.start import Stores, shelf_of
 from subbench.core.outputs import write_files
@@ -13,9 +13,6 @@ from subbench.reporting.words import counted
 from subbench.study.records import StudyRecord
 from subbench.study.settings import view_for
 from subbench.study.shelf import Shelf
-
-if TYPE_CHECKING:
-    from subbench.reporting.stories import Story
 
 PAGE = "index.html"
 
@@ -32,10 +29,7 @@ def report(*stores: Stores, **settings: Any) -> Results:
 
     matrices, folder = selected(shelf, view), view.to.expanduser()
     told = list(stories(matrices, shelf))
-    by_model: dict[tuple[str, str], list[Story]] = defaultdict(list)
-    for story in (story for story in told if story.matrix.trained):
-        by_model[story.matrix.study.dataset, story.matrix.model.name].append(story)
-    printed = [one for group in by_model.values() for one in prints(group)]
+    printed = list(prints(told))
     files = [
         (PAGE, "The report", page(matrices, told, printed, shelf).encode()),
         *((f"{one.name}.{kind}", one.shows, content) for one in printed for kind, content in one.files.items()),

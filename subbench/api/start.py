@@ -8,6 +8,7 @@ from typing import Any
 
 from subbench.core.activity import quietly
 from subbench.core.errors import Unavailable
+from subbench.core.memory import collector_relaxed
 from subbench.core.registry import Registry
 from subbench.reporting.terminal import Terminal
 from subbench.study.settings import Settings, several
@@ -24,7 +25,7 @@ def started(verb: str, given: Mapping[str, Any]) -> Iterator[tuple[list[Settings
     registry, terminal = Registry(), Terminal(asked[0].quiet)
     for problem in registry.problems:
         terminal.notice(problem)
-    with quietly(terminal.quiet):
+    with quietly(terminal.quiet), collector_relaxed():
         yield asked, registry, terminal
 
 

@@ -1,6 +1,5 @@
 """The command line: a thin layer over the Python API."""
 
-import gc
 import os
 import sys
 from typing import Annotated
@@ -33,7 +32,6 @@ def _root(
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # At the usual 700, collecting takes a quarter of the time that data takes to read.
     try:
         app(prog_name="subbench")
     except SubbenchError as error:

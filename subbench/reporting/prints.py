@@ -1,6 +1,8 @@
 """The files that lie beside a report's page: figures, their numbers, and the paper's Table 2."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
 from typing import NamedTuple
 
 from subbench.analysis.matrix import Matrix
@@ -22,10 +24,20 @@ class Print(NamedTuple):
 
 
 def prints(stories: Sequence[Story]) -> Iterator[Print]:
-    """Those of one model on one dataset."""
+    """Each dataset and trained model has a folder, with a number if its name would give another's."""
+    by_model: dict[tuple[str, str], list[Story]] = defaultdict(list)
+    for story in (story for story in stories if story.matrix.trained):
+        by_model[story.matrix.study.dataset, story.matrix.model.name].append(story)
+    taken: set[str] = set()
+    for (dataset, model), own in by_model.items():
+        folders = (f"{slug(dataset)}/{slug(model)}" + f"-{number}" * (number > 1) for number in count(1))
+        taken.add((folder := next(name for name in folders if name.casefold() not in taken)).casefold())
+        yield from _of_one_model(own, folder)
+
+
+def _of_one_model(stories: Sequence[Story], folder: str) -> Iterator[Print]:
     first = stories[0].matrix
     caption = f"{first.model.marked_name} on {first.study.dataset}"
-    folder = f"{slug(first.study.dataset)}/{slug(first.model.name)}"
     explained = [(story.matrix, story.habits) for story in stories if story.habits]
     charts = [
         *paper_charts([m for story in stories for m in story.matrices]),

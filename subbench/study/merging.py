@@ -59,7 +59,7 @@ def _merged(studies: Sequence[StudyRecord]) -> StudyRecord:
             for keys in _namesakes({key: model.name for key, model in models.items()})
         ),
     ]
-    group_by = next((field for study in reversed(studies) if (field := study.group_by)), None)
+    groupings = {study.group_by for study in studies}  # One study's choice must not narrow the others' intervals.
     return replace(
         studies[-1],
         axes=[replace(axis, name=axis_names[key]) for key, axis in axes.items()],
@@ -67,7 +67,7 @@ def _merged(studies: Sequence[StudyRecord]) -> StudyRecord:
         metrics=list({metric.name: metric for study in studies for metric in study.metrics}.values()),
         cells=list(cells),
         notes=list(dict.fromkeys([*apart, *(note for study in studies for note in study.notes)])),
-        settings={"group_by": group_by},
+        settings={"group_by": groupings.pop() if len(groupings) == 1 else None},
         f1=next((study.f1 for study in reversed(studies) if study.f1), None),
     )
 

@@ -96,7 +96,7 @@ class View:
     metric: tuple[str, ...] = option((), "Only this metric.", parse=several)
     dataset: tuple[str, ...] = option((), "Only this dataset.", parse=several)
     size: tuple[Annotated[int, Ge(1)], ...] = option((), "Only this training size.", parse=several)
-    group_by: str | None = option(None, options_of(Settings)["group_by"].help, shown="as in the study")
+    group_by: str | None = option(None, options_of(Settings)["group_by"].help, shown="as in the studies, if they agree")
     to: Path | None = inherit(Settings, "to")
     format: Format = option("table", options_of(Settings)["format"].help)
 

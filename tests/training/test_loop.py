@@ -3,15 +3,18 @@ import os
 import socket
 import subprocess
 import sys
+import weakref
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import torch
 from torch import nn
+from torch.optim.optimizer import register_optimizer_step_post_hook
 from transformers import AutoModelForQuestionAnswering
 
 from subbench.core.errors import SubbenchError
+from subbench.core.memory import collector_paused
 from subbench.core.recipe import Recipe
 from subbench.training import Objective, SpanObjective, SpanRunner
 from subbench.training.batches import optimizer_steps
@@ -117,3 +120,10 @@ def test_two_processes_train_and_predict_five_windows_as_one_does(random_checkpo
         assert [row[1:3] for row in found] == [row[1:3] for row in expected]
         torch.testing.assert_close(torch.tensor(found), torch.tensor(expected), rtol=0, atol=2e-3)
     torch.testing.assert_close(torch.tensor(two["weights"]), torch.tensor(one["weights"]), rtol=0, atol=1e-5)
+
+
+def test_a_cell_frees_its_optimizer_without_the_cycle_collector(random_checkpoint, make_examples):
+    runner, optimizers = SpanRunner(random_checkpoint(), RECIPE), []
+    with register_optimizer_step_post_hook(lambda one, *_: optimizers.append(weakref.ref(one))), collector_paused():
+        fit(runner.trainer, runner.windower.cut(make_examples(4)))
+        assert {optimizer() for optimizer in optimizers} == {None}
