@@ -1,6 +1,7 @@
 """Runs a stock model faster on a CPU, and leaves it as it was."""
 
 import ctypes
+import os
 import platform
 import sys
 from collections.abc import Callable, Iterator
@@ -9,6 +10,11 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+
+# oneDNN, and torch above it, keep kernels for the last 1,024 shapes, at nearly a megabyte each. A row's length
+# hardly ever recurs, and attention needs under 200. Both read these at their first product.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "256")
 
 
 @contextmanager
