@@ -197,6 +197,14 @@ def test_evaluations_have_a_table_of_their_own_ranked_by_the_worst_subdomain(stu
     assert len(results.blocks) == 2
 
 
+def test_an_evaluation_is_ranked_on_every_axis_that_the_stores_have_for_its_test(store):
+    right = {example.id: example.answer.text for example in Toy().test}
+    subbench.eval(predictions=right, dataset=Toy(), axis="answer_length", metric="f1", out=store)
+    subbench.eval(predictions=right | {"test9": "no"}, dataset=Toy(), metric="f1", out=store)
+    found = [(row["axis"], row["worst"]) for row in subbench.leaderboard(store).rows]
+    assert found == [("answer_length", 100), ("answer_length", 75), (None, 100), (None, 90)]
+
+
 def test_per_example_scores_add_up_to_the_rows(study, store):
     results = study(seeds=2)
     frame = results.per_example()

@@ -18,7 +18,7 @@ from subbench.cli.output import show_outcome
 from subbench.reporting.results import Results
 from subbench.study.settings import VIEWS
 
-_Stores = Annotated[list[Path] | None, typer.Argument(metavar="[STORE]...", help="The stores.  [default: results]")]
+_Stores = Annotated[list[Path] | None, typer.Argument(metavar="STORE", help="The stores.  [default: results]")]
 _VERBS: dict[str, Callable[..., Results]] = {
     "run": run,
     "eval": evaluate,

@@ -109,13 +109,13 @@ def title(board: Board) -> str:
 def overviews(boards: Sequence[Board]) -> Iterator[Table]:
     """Models by axes, for boards that share their data and their metric. Nothing is averaged over axes."""
     groups: dict[tuple[object, ...], list[Board]] = defaultdict(list)
-    for board in boards:
+    for board in (board for board in boards if board.axis.name):
         groups[board.study.train, board.study.test, board.kind, board.metric.key].append(board)
     for group in groups.values():
         first, sizes = group[0], {board.size for board in group}
         if len({board.axis.key for board in group}) < 2:
             continue
-        header = [(board.axis.name or ALL) + f" at {board.size:,}" * (len(sizes) > 1) for board in group]
+        header = [board.axis.name + f" at {board.size:,}" * (len(sizes) > 1) for board in group]
         entries = [{entry.matrix.model.name: entry for entry in board.entries} for board in group]
         names = list(dict.fromkeys([*(name for own in entries for name in own), *(m.name for m in first.absent)]))
         scores = [

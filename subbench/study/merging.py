@@ -48,6 +48,8 @@ def _merged(studies: Sequence[StudyRecord]) -> StudyRecord:
         model_of = {model.name: model_names[model.key] for model in study.models}
         axis_of = {axis.name: axis_names[axis.key] for axis in study.axes}
         cells |= dict.fromkeys(replace(c, model=model_of[c.model], axis=axis_of[c.axis]) for c in study.cells)
+    if studies[-1].train is None:  # With no training, one cell serves every axis.
+        cells = dict.fromkeys(replace(cell, axis=name) for name in axis_names.values() for cell in cells)
     apart = [
         *(
             f"{_listed(axis_names[key] for key in keys)} are kept apart: their subdomains differ."
