@@ -4,6 +4,7 @@ import ctypes
 import os
 import platform
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -15,6 +16,8 @@ from torch import Tensor, nn
 # hardly ever recurs, and attention needs under 200. Both read these at their first product.
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
 os.environ.setdefault("LRU_CACHE_CAPACITY", "256")
+_SECONDS_BETWEEN_RELEASES = 10
+_released = 0.0
 
 
 @contextmanager
@@ -39,9 +42,15 @@ def tuned(model: nn.Module, dtype: torch.dtype, tokens: int) -> Iterator[None]:
 
 
 def _release_memory() -> None:
-    """Passes of ever new lengths leave glibc's heap full of holes, which it would keep: gigabytes of them."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+    """Passes of ever new lengths leave glibc's heap full of holes, which it would keep: gigabytes of them.
+
+    The next pass must fault those pages in again, which would slow a small model's every step.
+    """
+    global _released
+    due = sys.platform == "linux" and time.monotonic() - _released > _SECONDS_BETWEEN_RELEASES
+    if due and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
+        _released = time.monotonic()
 
 
 def _has_kernels(dtype: torch.dtype) -> bool:
