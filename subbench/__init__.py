@@ -3,17 +3,20 @@
 This is the public API. It imports nothing heavy; the trainer is in `subbench.training`.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 from subbench.api.describe import describe
 from subbench.api.export import export
 from subbench.api.leaderboard import leaderboard
 from subbench.api.listing import installed
+from subbench.api.plugin import check_plugin, new_plugin
 from subbench.api.publish import publish
 from subbench.api.report import report
 from subbench.api.run import Interrupted, StudyFailed, run
 from subbench.api.run import evaluate as eval
-from subbench.core import monitor
+from subbench.builtin.encoder import ARITHMETIC, Encoder
+from subbench.builtin.pretrained import Pretrained
+from subbench.core import monitor, text
 from subbench.core.contracts import (
     Axis,
     Dataset,
@@ -29,19 +32,23 @@ from subbench.core.contracts import (
 )
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Answer, Example
+from subbench.core.files import cache_folder
 from subbench.core.metric import FunctionMetric
+from subbench.core.monitor import Progress
 from subbench.core.options import option
 from subbench.core.quantile import QuantileAxis
-from subbench.core.recipe import Recipe, RecipeOptions
+from subbench.core.recipe import Precision, Recipe, RecipeOptions
 from subbench.core.specs import Prefix
 from subbench.hookspecs import hookimpl
 from subbench.reporting.results import Results
 from subbench.study.worker import Worker
 
 __all__ = [
+    "ARITHMETIC",
     "Answer",
     "Axis",
     "Dataset",
+    "Encoder",
     "Example",
     "Executor",
     "Failure",
@@ -50,7 +57,10 @@ __all__ = [
     "Interrupted",
     "Metric",
     "Model",
+    "Precision",
     "Prefix",
+    "Pretrained",
+    "Progress",
     "QuantileAxis",
     "Recipe",
     "RecipeOptions",
@@ -62,6 +72,8 @@ __all__ = [
     "SubbenchError",
     "Task",
     "Worker",
+    "cache_folder",
+    "check_plugin",
     "describe",
     "eval",
     "export",
@@ -69,8 +81,10 @@ __all__ = [
     "installed",
     "leaderboard",
     "monitor",
+    "new_plugin",
     "option",
     "publish",
     "report",
     "run",
+    "text",
 ]

@@ -16,7 +16,7 @@ _COLUMNS = ("kind", "name", "plugin", "options", "summary")
 def installed(**settings: Any) -> Results:
     """Show what is installed, and from which plugin. `notes` name the plugins that failed to load."""
     asked = settings_for("list", settings)
-    registry = Registry()
+    registry = Registry(asked.plugin)
     found = [
         (
             offer.kind,
@@ -46,7 +46,7 @@ def installed(**settings: Any) -> Results:
         for kind in (*KINDS, "suite")
     ]
     rows = [dict(zip(_COLUMNS, row, strict=True)) for row in found]
-    return Results(_COLUMNS, rows, tables, registry.problems, asked.format)
+    return Results(_COLUMNS, rows, tables, list(registry.problems.values()), asked.format)
 
 
 def _summary(component: Any) -> str:

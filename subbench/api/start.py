@@ -22,8 +22,8 @@ Stores = str | PathLike[str] | Sequence[str | PathLike[str]]
 @contextmanager
 def started(verb: str, given: Mapping[str, Any]) -> Iterator[tuple[list[Settings], Registry, Terminal]]:
     asked = studies(verb, given)
-    registry, terminal = Registry(), Terminal(asked[0].quiet)
-    for problem in registry.problems:
+    registry, terminal = Registry(file for study in asked for file in study.plugin), Terminal(asked[0].quiet)
+    for problem in registry.problems.values():
         terminal.notice(problem)
     with quietly(terminal.quiet), collector_relaxed():
         yield asked, registry, terminal

@@ -1,6 +1,9 @@
 """The built-in plugin. It has no privileges: everything here comes through the public hooks."""
 
+from pathlib import Path
+
 from subbench.builtin.axes import MEDIAN_AXES
+from subbench.builtin.baseline import Baseline
 from subbench.builtin.datasets import DATASETS, file_or_hub
 from subbench.builtin.demo import Demo
 from subbench.builtin.encoder import Encoder
@@ -9,7 +12,7 @@ from subbench.builtin.metrics import METRICS
 from subbench.builtin.question_type import QuestionType
 from subbench.builtin.question_word import QuestionWord
 from subbench.builtin.random_axis import RandomAxis
-from subbench.core.contracts import Axis, Dataset, Executor, Metric
+from subbench.core.contracts import Axis, Dataset, Executor, Metric, Model
 from subbench.core.specs import Prefix
 from subbench.hookspecs import hookimpl
 
@@ -20,14 +23,16 @@ def subbench_axes() -> list[Axis]:
 
 
 @hookimpl
-def subbench_models() -> list[Prefix]:
+def subbench_models() -> list[Model | Prefix]:
     return [
+        Baseline(),
         Prefix(
             "hf",
             lambda name: Encoder(name=name),
             "Any encoder, by hub id or local folder. The prefix is optional.",
             default=True,
-        )
+            example=_tiny_encoder,
+        ),
     ]
 
 
@@ -45,3 +50,9 @@ def subbench_datasets() -> list[Dataset | Prefix]:
 @hookimpl
 def subbench_executors() -> list[Executor]:
     return [Local()]
+
+
+def _tiny_encoder(folder: Path) -> str:
+    from subbench.testing import tiny_checkpoint
+
+    return str(tiny_checkpoint(folder))

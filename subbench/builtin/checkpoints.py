@@ -2,28 +2,34 @@
 
 import fnmatch
 import json
+import re
 from collections.abc import MutableMapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from subbench.core.errors import SubbenchError, cause
 from subbench.core.fingerprint import digest, file_digest
 from subbench.data.download import TIMEOUT
 from subbench.data.hub import is_not_found
 
-_SMALL_FILES = (".json", ".txt", ".model", ".codes")
+_SMALL_FILES = (".json", ".txt", ".model", ".codes", ".jinja")
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # The first kind that a checkpoint has is used.
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """`source` is a hub id, whose `version` is a commit, or a folder, whose `version` hashes its files."""
+    """`source` is a hub id, whose `version` is a commit, or a folder, whose `version` hashes its files.
+
+    One that is `trusted` has code of its own, which the user has agreed to run.
+    """
 
     source: str | Path
     version: str
     fine_tuned: bool
+    trusted: bool = False
+    covered_by_fingerprint: ClassVar = True
 
     def download(self, weights: bool = True) -> Path:
         """Its folder, with what the hub has for it. If the hub is out of reach, with what was cached."""
@@ -35,7 +41,7 @@ class Checkpoint:
             files = _hub_files(self.source, self.version)
             heavy = _weights(files)
             # Weights come last, so a cache that has them has all the rest.
-            for file in [*_small(files), *(heavy if weights else ())]:
+            for file in [*_small(files, self.trusted), *(heavy if weights else ())]:
                 folder = Path(hf_hub_download(self.source, file, revision=self.version)).parent
         except Exception as error:
             if cached := self._cached():
@@ -47,7 +53,7 @@ class Checkpoint:
 
     def folder(self) -> Path:
         """`download`, but with no call to the hub if the weights are here."""
-        return self._cached() or self.download()
+        return (not self.trusted and self._cached()) or self.download()
 
     def _cached(self) -> Path | None:
         if isinstance(self.source, Path):
@@ -58,20 +64,21 @@ class Checkpoint:
         return Path(config).parent if isinstance(config, str) and _weights(_names(Path(config).parent)) else None
 
 
-def find(name: str, revision: str | None, pins: MutableMapping[str, Any]) -> Checkpoint:
+def find(name: str, revision: str | None, pins: MutableMapping[str, Any], trust: bool = False) -> Checkpoint:
     """A hub checkpoint is noted in `pins`, so that its commit stays the same and later runs need no network."""
     folder = Path(name).expanduser()
     if (folder / "config.json").is_file():
         if revision:
             raise SubbenchError(f"The model '{name}' is a folder, which has no revision. Leave that option out.")
         # Not every file: a folder that `Trainer` wrote also holds gigabytes of optimizer state.
-        files = [*_small(_names(folder)), *_weights(_names(folder))]
+        trusted = trust and _has_code(folder / "config.json")
+        files = [*_small(_names(folder), trusted), *_weights(_names(folder))]
         version = digest({file: file_digest(folder / file) for file in files})
-        return Checkpoint(folder.resolve(), version, _is_fine_tuned(folder / "config.json"))
+        return Checkpoint(folder.resolve(), version, _is_fine_tuned(folder / "config.json"), trusted)
     if folder.exists() or name.startswith((".", "/", "~")) or name.count("/") > 1:
         raise SubbenchError(f"The model '{name}' is no folder with a config.json. Give one that save_pretrained wrote.")
     key = f"hub:{name}@{revision or 'main'}"
-    if key not in pins:
+    if not _is_pin(pins.get(key)):
         from huggingface_hub import hf_hub_download
 
         failure = None
@@ -84,15 +91,23 @@ def find(name: str, revision: str | None, pins: MutableMapping[str, Any]) -> Che
         except Exception as error:
             raise _unavailable(name, failure or error) from error
         pins[key] = {"commit": config.parent.name, "fine_tuned": _is_fine_tuned(config)}
-    return Checkpoint(name, pins[key]["commit"], pins[key]["fine_tuned"])
+    found = Checkpoint(name, pins[key]["commit"], pins[key]["fine_tuned"])
+    if not trust:
+        return found
+    return replace(found, trusted=_has_code(found.download(weights=False) / "config.json"))
+
+
+def _is_pin(pin: Any) -> bool:
+    """Pins also come from strangers' stores, and a commit becomes part of a path in the cache."""
+    return isinstance(pin, dict) and "fine_tuned" in pin and bool(re.fullmatch("[0-9a-f]{40}", str(pin.get("commit"))))
 
 
 def _names(folder: Path) -> list[str]:
     return [file.name for file in folder.iterdir() if file.is_file()]
 
 
-def _small(files: list[str]) -> list[str]:
-    return [file for file in files if file.endswith(_SMALL_FILES) and not file.startswith(".")]
+def _small(files: list[str], code: bool) -> list[str]:
+    return [file for file in files if file.endswith(_SMALL_FILES + (".py",) * code) and not file.startswith(".")]
 
 
 def _weights(files: list[str]) -> list[str]:
@@ -105,6 +120,10 @@ def _is_fine_tuned(config: Path) -> bool:
             "ForQuestionAnswering" in name for name in json.loads(config.read_bytes()).get("architectures") or ()
         )
     return False
+
+
+def _has_code(config: Path) -> bool:
+    return b'"auto_map"' in config.read_bytes()
 
 
 def _hub_files(name: str, revision: str | None) -> list[str]:

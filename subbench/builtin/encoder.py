@@ -1,54 +1,56 @@
 """Any encoder with a span head, fine-tuned by the shared trainer."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
-from typing import Self
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Self
 
-from subbench.builtin import checkpoints
-from subbench.builtin.checkpoints import Checkpoint
+from subbench.builtin.pretrained import Pretrained
 from subbench.core.contracts import Runner, Setup
 from subbench.core.example import Example
-from subbench.core.options import option
 from subbench.core.recipe import Recipe, RecipeOptions
+
+if TYPE_CHECKING:
+    from subbench.training.runner import MakeObjective
 
 ARITHMETIC = 2
 """Raise this with any change to the trainer that changes predictions: stored cells are then trained again."""
 
 
 @dataclass(frozen=True)
-class Encoder(RecipeOptions):
-    """A hub id or a local folder."""
+class Encoder(Pretrained, RecipeOptions):
+    """A hub id or a local folder. To train it with another loss, subclass it and override `objective`."""
 
     name: str = "bert-base-uncased"
-    revision: str | None = option(None, "A branch, tag or commit on the hub.", shown="main, as first seen")
-    found: Checkpoint | None = field(default=None, kw_only=True, repr=False)
 
     def prepare(self, setup: Setup) -> Self:
-        found = checkpoints.find(self.name, self.revision, setup.pins)
-        return replace(self, **asdict(self.over(setup.recipe)), revision=found.version, found=found)
+        return replace(super().prepare(setup), **asdict(self.over(setup.recipe)))
 
     @property
-    def checkpoint(self) -> Checkpoint:
-        return self.found or checkpoints.find(self.name, self.revision, {})
+    def recipe(self) -> Recipe:
+        return self.over(Recipe())
 
     @property
     def fine_tuned(self) -> bool:
         return self.checkpoint.fine_tuned
 
     def fingerprint(self) -> str:
-        return f"encoder {ARITHMETIC} {self.checkpoint.version}"
+        return f"encoder {ARITHMETIC} {super().fingerprint()}"
 
     def check(self, examples: Sequence[Example], dry_run: bool) -> None:
         if dry_run:
             return
-        folder, recipe = self.checkpoint.download(weights=False), self.over(Recipe())
+        folder, recipe, trusted = self.checkpoint.download(weights=False), self.recipe, self.checkpoint.trusted
         from subbench.training import Windower, pretrained
 
-        pretrained.load_config(folder)
-        Windower(pretrained.load_tokenizer(folder), recipe.max_length, recipe.stride).questions(examples)
-        pretrained.load_model(self.checkpoint.download(), recipe.max_length)
+        pretrained.load_config(folder, trusted)
+        Windower(pretrained.load_tokenizer(folder, trusted), recipe.max_length, recipe.stride).questions(examples)
+        pretrained.load_model(self.checkpoint.download(), recipe.max_length, trusted)
+
+    def objective(self) -> "MakeObjective | None":
+        """What builds each cell's objective from its training windows and the model's config. None is the plain one."""
+        return None
 
     def load(self) -> Runner:
         from subbench.training import SpanRunner
 
-        return SpanRunner(self.checkpoint.folder(), self.over(Recipe()))
+        return SpanRunner(self.checkpoint.folder(), self.recipe, self.objective(), trusted=self.checkpoint.trusted)

@@ -7,12 +7,14 @@ from typing import Annotated
 import typer
 
 from subbench import __version__
+from subbench.cli import plugin
 from subbench.cli.commands import add_commands
 from subbench.core.errors import SubbenchError
 from subbench.reporting.terminal import Terminal
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 add_commands(app)
+app.add_typer(plugin.app, name="plugin")
 
 
 def _print_version(asked: bool) -> None:

@@ -17,7 +17,7 @@ _METAVARS = {
     "sizes": "LIST",
     "size": "N",
     "group_by": "FIELD",
-    "predictions": "FILE",
+    **dict.fromkeys(("predictions", "plugin"), "FILE"),
 }
 
 

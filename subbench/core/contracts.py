@@ -96,6 +96,7 @@ class Setup:
 
     recipe: Recipe
     pins: MutableMapping[str, Any]
+    trust_remote_code: bool = False
 
 
 @runtime_checkable

@@ -1,7 +1,6 @@
 """Errors that are meant for the user."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from difflib import get_close_matches
 
 
@@ -25,14 +24,3 @@ def cause(error: BaseException) -> str:
         return str(error)
     first_line = str(error).strip().partition("\n")[0]
     return f"{type(error).__name__}: {first_line}" if first_line else type(error).__name__
-
-
-@contextmanager
-def blame(what: str) -> Iterator[None]:
-    """Turn an exception from other people's code into an error that names `what` was running."""
-    try:
-        yield
-    except SubbenchError:
-        raise
-    except Exception as error:
-        raise SubbenchError(f"{what} failed: {cause(error)}") from error

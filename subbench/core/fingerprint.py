@@ -4,12 +4,15 @@ import hashlib
 import inspect
 import json
 import sys
+from collections.abc import Iterable
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from subbench.core.options import option_values
+from subbench.core.blame import code_of, package_of
+from subbench.core.options import option_values, options_of
+from subbench.core.plugin_files import LOADED, PluginFile
 
 
 def digest(*values: Any) -> str:
@@ -23,22 +26,44 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def identity(component: object, fingerprint: object) -> str:
-    """Covers a component's own fingerprint and options; unless it is subbench's, its source and plain fields too."""
-    held = [value for value in getattr(component, "__dict__", {}).values() if inspect.isfunction(value)]
-    sources = [source for code in (*type(component).__mro__, *held) if (source := _source(code))]
+def identity(component: object, fingerprint: object, hook: str) -> str:
+    """Covers a component's own fingerprint and options; unless it is subbench's, its source and plain fields too.
+
+    `hook` is the one that offers its kind.
+    """
+    sources = [source for code in code_of(component) if (source := _source(code, component, hook))]
     if sources:
         names = [field.name for field in fields(component)] if is_dataclass(component) else ["name"]
-        sources.append({name: value for name in names if _is_plain(value := getattr(component, name, None))})
+        sources.append({name: value for name, value in _state(component, names).items() if _is_plain(value)})
     return digest(fingerprint, option_values(component), sources)
+
+
+def _state(component: object, names: Iterable[str]) -> dict[str, Any]:
+    idle = options_of(component).keys() - option_values(component).keys()
+    return {name: getattr(component, name, None) for name in names if name not in idle}
 
 
 def _is_plain(value: object) -> bool:
     return all(map(_is_plain, value)) if isinstance(value, tuple) else isinstance(value, str | int | float | Path)
 
 
-def _source(code: Any) -> Any:
-    package = code.__module__.partition(".")[0]
+def _part_of_file(file: PluginFile, code: Any, component: object, hook: str) -> Any:
+    """Unless a component is a plain class with plain values, the hook that built it has a part in it too."""
+    state = _state(component, getattr(component, "__dict__", ()))
+    plain = {name: value for name, value in state.items() if value is None or _is_plain(value)}
+    own = all(name in plain or hasattr(state[name], "covered_by_fingerprint") for name in state)
+    whole_story = own and hasattr(component, "__dict__") and "<" not in code.__qualname__
+    return [
+        code.__qualname__,
+        plain,
+        file.needed_by([code.__qualname__.partition(".")[0] if whole_story else hook], hook),
+    ]
+
+
+def _source(code: Any, component: object, hook: str) -> Any:
+    package = package_of(code.__module__)
+    if package in LOADED:
+        return _part_of_file(LOADED[package], code, component, hook)
     if package == "subbench" or package in sys.stdlib_module_names:
         return None
     module = sys.modules.get(package)

@@ -19,23 +19,33 @@ class Option:
     shown: Any
     parse: Callable[[Any], Any] | None
     limits: Mapping[str, float]
+    affects_results: bool = True
 
 
 def option(
-    default: T, help: str, *, shown: Any = None, parse: Callable[[Any], Any] | None = None, **limits: float
+    default: T,
+    help: str,
+    *,
+    shown: Any = None,
+    parse: Callable[[Any], Any] | None = None,
+    affects_results: bool = True,
+    **limits: float,
 ) -> T:
     """Declare a dataclass field that users can set. Its annotation is its type.
 
     `limits` are `gt`, `ge`, `lt` and `le`. `parse` sees the user's value first and may raise `ValueError`.
+    An option such as a number of threads has `affects_results=False`, which keeps it out of names and cells' keys.
     """
-    declared = Option(default, help, default if shown is None else shown, parse, limits)
+    declared = Option(default, help, default if shown is None else shown, parse, limits, affects_results)
     return dataclasses.field(default=default, kw_only=True, metadata={"option": declared})
 
 
 def inherit(owner: type, name: str) -> Any:
     """Declare an option like `owner`'s, which is None until it is set."""
     like = options_of(owner)[name]
-    return option(None, like.help, shown=like.shown, parse=like.parse, **like.limits)
+    return option(
+        None, like.help, shown=like.shown, parse=like.parse, affects_results=like.affects_results, **like.limits
+    )
 
 
 def options_of(component: object) -> dict[str, Option]:
@@ -46,11 +56,12 @@ def options_of(component: object) -> dict[str, Option]:
 
 
 def option_values(component: object) -> dict[str, Any]:
-    return {name: getattr(component, name) for name in options_of(component)}
+    """Of those that affect results."""
+    return {name: getattr(component, name) for name, one in options_of(component).items() if one.affects_results}
 
 
 def changed_options(component: object) -> dict[str, Any]:
-    """The options that differ from their defaults."""
+    """The `option_values` that differ from their defaults."""
     declared = options_of(component)
     return {name: value for name, value in option_values(component).items() if value != declared[name].default}
 

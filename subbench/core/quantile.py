@@ -8,7 +8,8 @@ from math import isnan
 from statistics import quantiles
 from typing import ClassVar, Literal
 
-from subbench.core.errors import SubbenchError, cause
+from subbench.core.blame import blame, named
+from subbench.core.errors import SubbenchError
 from subbench.core.example import Example
 from subbench.core.options import option
 
@@ -36,14 +37,10 @@ class QuantileAxis:
 
     def measures(self, examples: Sequence[Example]) -> list[float | None]:
         values: list[float | None] = []
-        for example in examples:
-            try:
+        with blame(named("axis", self)):
+            for example in examples:
                 value = self.measure(example)
                 values.append(None if value is None or isnan(value) else float(value))
-            except Exception as error:
-                raise SubbenchError(
-                    f"The axis '{self.name}' failed on example '{example.id}': {cause(error)}"
-                ) from error
         return values
 
     def fit(self, examples: Sequence[Example]) -> "Cuts":

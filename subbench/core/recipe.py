@@ -1,7 +1,7 @@
 """How a model is fine-tuned."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from subbench.core.options import inherit, option, options_of
 
@@ -24,7 +24,7 @@ class Recipe:
     abstain: bool = option(False, "Let the model give no answer.", shown="if the data has unanswerable questions")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class RecipeOptions:
     """A base class that gives the recipe's options to a study or a model. None leaves one as it was."""
 
@@ -39,5 +39,10 @@ class RecipeOptions:
 
     def over(self, recipe: Recipe) -> Recipe:
         """`recipe`, with the options that are set here."""
-        values = {name: getattr(self, name) for name in options_of(Recipe)}
-        return replace(recipe, **{name: value for name, value in values.items() if value is not None})
+        return Recipe(**recipe_values(self, recipe))
+
+
+def recipe_values(model: object, recipe: Recipe) -> dict[str, Any]:
+    """For each of the recipe's options that `model` has: its own value, or `recipe`'s if that is None."""
+    own = {name: getattr(model, name) for name in options_of(Recipe) if hasattr(model, name)}
+    return {name: getattr(recipe, name) if value is None else value for name, value in own.items()}

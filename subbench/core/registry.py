@@ -1,16 +1,21 @@
 """Finds plugins, and turns specs into the components that they provide."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
 from typing import Any
 
 import pluggy
 
 from subbench import __version__, hookspecs
+from subbench.core.blame import PLUGINS, blame, located, package_of
 from subbench.core.contracts import Axis, Dataset, Executor, Metric, Model
-from subbench.core.errors import SubbenchError, blame, cause, did_you_mean
+from subbench.core.errors import SubbenchError, did_you_mean
 from subbench.core.options import configure
+from subbench.core.plugin_files import load_file
 from subbench.core.specs import Prefix, parse_spec
 
 KINDS: Mapping[str, tuple[str, type]] = {
@@ -20,6 +25,20 @@ KINDS: Mapping[str, tuple[str, type]] = {
     "dataset": ("subbench_datasets", Dataset),
     "executor": ("subbench_executors", Executor),
 }
+
+_PACKAGES = {
+    (kind, name): f"subbench-{package}"
+    for package, kind, names in (
+        ("shortcuts", "axis", "question_overlap answer_distance answer_type"),
+        ("shortcuts", "metric", "contains"),
+        ("debias", "model", "debias"),
+        ("generative", "model", "seq2seq fewshot openai"),
+        ("ray", "executor", "ray"),
+        ("slurm", "executor", "slurm"),
+    )
+    for name in names.split()
+}
+"""What our own plugins offer, for the error when one is not installed."""
 
 
 @dataclass(frozen=True)
@@ -37,27 +56,38 @@ class Offer:
 
 
 class Registry:
-    """Everything that is installed. A plugin that fails is listed in `problems` and provides nothing."""
+    """Everything that is installed, and the plugin `files`.
 
-    def __init__(self) -> None:
+    An installed plugin that fails is in `problems`, by name, and provides nothing. A file that fails is an error.
+    """
+
+    def __init__(self, files: Iterable[Path] = ()) -> None:
         self.offers: list[Offer] = []
-        self.problems: list[str] = []
+        self.problems: dict[str, str] = {}
         self.versions = {"subbench": __version__}
-        self._add("subbench", EntryPoint("subbench", "subbench.builtin", "subbench"))
+        self._add("subbench", import_module("subbench.builtin"))
         for entry in sorted(entry_points(group="subbench"), key=lambda entry: entry.name):
             plugin = entry.dist.name if entry.dist else entry.name
             try:
-                self._add(plugin, entry)
+                _check_version(entry)
+                self._add(plugin, entry.load())
             except (Exception, SystemExit) as error:
-                self.problems.append(f"The plugin '{plugin}' failed to load and is left out: {cause(error)}")
+                self.problems[plugin] = f"The plugin '{plugin}' failed to load and is left out: {located(error)}"
             else:
                 self.versions[plugin] = entry.dist.version if entry.dist else ""
+                PLUGINS[package_of(entry.module)] = plugin
+        for file in {file.expanduser().resolve(): file for file in files}.values():
+            with blame(f"The plugin '{file}'"):
+                module = load_file(file)
+                PLUGINS[module.__name__] = str(file)
+                if not self._add(str(file), module):
+                    raise SubbenchError(f"The plugin '{file}' offers nothing. Mark its hooks with @subbench.hookimpl.")
 
-    def _add(self, plugin: str, entry: EntryPoint) -> None:
+    def _add(self, plugin: str, module: object) -> list[Offer]:
         # A manager for each plugin tells us who offers what, and keeps one plugin's fault from the others.
         manager = pluggy.PluginManager("subbench")
         manager.add_hookspecs(hookspecs)
-        manager.register(entry.load(), plugin)
+        manager.register(module, plugin)
         manager.check_pending()
         offers = [
             Offer(kind, component if isinstance(component, Prefix) else _checked(kind, component), plugin)
@@ -66,6 +96,7 @@ class Registry:
             for component in components
         ]
         self.offers += offers
+        return offers
 
     def resolve(self, kind: str, wanted: object) -> Any:
         """The component that a spec names, with its options set. An object stands for itself."""
@@ -86,13 +117,16 @@ class Registry:
         prefix, colon, rest = name.partition(":")
         exact = [offer for offer in offers if offer.name == name]
         prefixed = [offer for offer in offers if colon and offer.name == prefix + colon]
+        if not (exact or prefixed) and (package := _PACKAGES.get((kind, prefix))) and (colon or kind != "model"):
+            advice = self.problems.get(package) or f"Install it from the folder plugins/{package} of subbench's source."
+            raise SubbenchError(f"The {kind} '{name}' comes with the package {package}. {advice}")
         defaults = [offer for offer in offers if isinstance(offer.component, Prefix) and offer.component.default]
         claims = exact or prefixed or defaults
         if not claims:
             raise self._unknown(kind, name)
         if len(claims) > 1:
             plugins = " and ".join(f"'{offer.plugin}'" for offer in claims)
-            raise SubbenchError(f"The {kind} '{name}' is claimed by the plugins {plugins}. Uninstall all but one.")
+            raise SubbenchError(f"The {kind} '{name}' is claimed by the plugins {plugins}. Keep only one.")
         component = claims[0].component
         if not isinstance(component, Prefix):
             return component
@@ -103,6 +137,18 @@ class Registry:
         if built is None:
             raise self._unknown(kind, name)
         return built
+
+
+def _check_version(entry: EntryPoint) -> None:
+    """pip only warns when an upgrade of subbench leaves a plugin behind."""
+    for text in (entry.dist and entry.dist.requires) or ():
+        if re.match(r"subbench(?![\w.-])", text, re.IGNORECASE):
+            from packaging.requirements import Requirement
+
+            needed = Requirement(text)
+            applies = needed.marker is None or needed.marker.evaluate({"extra": ""})
+            if applies and not needed.specifier.contains(__version__, prereleases=True):
+                raise SubbenchError(f"it needs subbench{needed.specifier}, and this is {__version__}. Upgrade one.")
 
 
 def _checked(kind: str, component: Any) -> Any:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from subbench.core.errors import SubbenchError
@@ -16,12 +17,14 @@ class Prefix:
     """A family of components: `name:rest` is `build(rest)`.
 
     The `default` prefix of a kind also gets every name that nothing else claims, and may return None to decline.
+    For `subbench plugin check`, `example(folder)` gives a `rest` that needs no network. It may write in `folder`.
     """
 
     name: str
     build: Callable[[str], Any]
     summary: str = ""
     default: bool = False
+    example: Callable[[Path], str] | None = None
 
 
 def parse_spec(spec: str) -> tuple[str, dict[str, str]]:

@@ -6,7 +6,7 @@ import unicodedata
 from array import array
 from bisect import bisect_right
 from functools import cache, lru_cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 import sentencex
@@ -48,12 +48,17 @@ def count_words(text: str, language: str = "en") -> int:
 
 def tokens_before(text: str, offset: int, language: str = "en") -> int:
     """The words and punctuation marks before the one that holds the character at `offset`."""
-    return bisect_right(_token_ends(text, language), offset)
+    return bisect_right(token_ends(text, language), offset)
 
 
 def sentences_before(text: str, offset: int, language: str = "en") -> int:
     """The sentences before the one that holds the character at `offset`."""
-    return bisect_right(_sentence_ends(text, language), offset)
+    return bisect_right(sentence_ends(text, language), offset)
+
+
+def tokens(text: str, language: str = "en") -> list[str]:
+    """The words and punctuation marks that `token_ends` finds."""
+    return [text[start:end].lstrip() for start, end in pairwise([0, *token_ends(text, language)])]
 
 
 @lru_cache(maxsize=1 << 16)
@@ -79,14 +84,16 @@ def _unspaced_words(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=_CONTEXTS)
-def _token_ends(text: str, language: str) -> "array[int]":
+def token_ends(text: str, language: str = "en") -> "array[int]":
+    """Where each word and each punctuation mark ends."""
     letter = rf"[\w--{_CHARACTER}]" if language in _UNSPACED else r"\w"
     spaced_tokens = _compiled(rf"\s*+(?:{_TOKEN.format(letter)}\p{{M}}*)").findall(text)
     return array("i", accumulate(map(len, spaced_tokens)))
 
 
 @lru_cache(maxsize=_CONTEXTS)
-def _sentence_ends(text: str, language: str) -> list[int]:
+def sentence_ends(text: str, language: str = "en") -> list[int]:
+    """Where each sentence ends."""
     # A paragraph break comes back as a segment of its own, and is no sentence.
     segments = sentencex.get_sentence_boundaries(language, text)
     return [segment["end_index"] for segment in segments if segment["text"].strip()]

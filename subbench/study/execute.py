@@ -1,10 +1,12 @@
 """Trains the cells that a store lacks, and stores them."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Protocol
 
+from subbench.core.blame import blame, located, named, plugin_of
 from subbench.core.contracts import Executor, Failure, Result
-from subbench.core.errors import SubbenchError, blame, cause
+from subbench.core.errors import SubbenchError
 from subbench.core.example import Example
 from subbench.core.monitor import Progress
 from subbench.study.plan import Job, Plan
@@ -41,7 +43,9 @@ def check_models(jobs: Sequence[Job], dry_run: bool) -> None:
             try:
                 check(list(examples.values()), dry_run)
             except Exception as error:
-                raise SubbenchError(f"Can't use the model '{own[0].cell.model}'. {cause(error)}") from error
+                plugin = plugin_of(own[0].task.model)
+                model = f"'{own[0].cell.model}'" + (f" of the plugin '{plugin}'" if plugin else "")
+                raise SubbenchError(f"Can't use the model {model}. {located(error)}") from error
 
 
 def record(plan: Plan, store: Store) -> None:
@@ -61,16 +65,23 @@ def record(plan: Plan, store: Store) -> None:
 def train(plans: Sequence[Plan], jobs: Sequence[Job], executor: Executor, store: Store, observer: Observer) -> None:
     """Store and score each cell as it finishes. One that fails is left out, and the rest go on."""
     waiting = {job.task.key: job for job in jobs}
-    with blame(f"The executor '{executor.name}'"):
+    with blame(named("executor", executor)):
         outcomes = executor.map([job.task for job in jobs], _Data(jobs), observer.progressed)
         try:
             for outcome in outcomes:
                 if job := waiting.pop(outcome.key, None):
-                    observer.finished(_keep(job, outcome, plans, store) if isinstance(outcome, Result) else outcome)
+                    observer.finished(
+                        _attributed(job, outcome) if isinstance(outcome, Failure) else _keep(job, outcome, plans, store)
+                    )
         finally:
             getattr(outcomes, "close", lambda: None)()  # A generator stops its workers here.
     for key in waiting:
         observer.finished(Failure(key, f"The executor '{executor.name}' gave no result."))
+
+
+def _attributed(job: Job, failure: Failure) -> Failure:
+    plugin = plugin_of(job.task.model)
+    return replace(failure, message=f"In the plugin '{plugin}': {failure.message}") if plugin else failure
 
 
 def _keep(job: Job, result: Result, plans: Sequence[Plan], store: Store) -> Result | Failure:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from math import ceil
 from os import PathLike, fspath
 
+from subbench.core.blame import blame, named
 from subbench.core.contracts import Model, Setup
-from subbench.core.errors import SubbenchError, blame
+from subbench.core.errors import SubbenchError
 from subbench.core.example import Example
 from subbench.core.fingerprint import identity
 from subbench.core.options import option_values
@@ -38,9 +39,9 @@ def entry(registry: Registry, wanted: object) -> Entry:
 
 
 def prepared(entry: Entry, setup: Setup, trains: bool) -> tuple[Model, ModelRecord]:
-    with blame(f"The model '{entry.name}'"):
+    with blame(named("model", entry.model)):
         model = entry.model.prepare(setup) if hasattr(entry.model, "prepare") else entry.model
-        key = identity(model, model.fingerprint())
+        key = identity(model, model.fingerprint(), "subbench_models")
     if not trains and not getattr(model, "fine_tuned", True):
         raise SubbenchError(
             f"The model '{entry.name}' is not fine-tuned for question answering, so its answers would be noise. "

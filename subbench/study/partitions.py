@@ -8,8 +8,10 @@ from itertools import product
 from math import prod
 from typing import Any
 
+from subbench.core.blame import blame, named
 from subbench.core.contracts import ALL, MIXED, Axis, FittedAxis
-from subbench.core.errors import SubbenchError, blame
+from subbench.core.errors import SubbenchError
+from subbench.core.example import Example
 from subbench.core.fingerprint import digest, identity
 from subbench.core.registry import Registry
 from subbench.core.specs import spec_of
@@ -64,11 +66,11 @@ class Partitioner:
         return partition
 
     def _one(self, axis: Any, splits: Splits, test: Pool) -> Partition | Pending:
-        with blame(f"The axis '{axis.name}'"):
+        with blame(named("axis", axis)):
             if not hasattr(axis, "fingerprint"):
                 return self._fit(axis, splits, test)
             data = splits.train.hash, splits.test.hash, test.hash, self._test_only
-            key = digest(axis.name, identity(axis, axis.fingerprint()), data)
+            key = digest(axis.name, identity(axis, axis.fingerprint(), "subbench_axes"), data)
             if known := self.fits.get(key) or (self._store and self._store.fit(key)):
                 return known
             if self._dry_run and not getattr(axis, "ready", lambda _: False)([*splits.train.given, *test.given]):
@@ -79,15 +81,17 @@ class Partitioner:
         # A quantile doesn't depend on the order of examples, and ordering them would take most of `eval`'s time.
         train = splits.train.given if getattr(axis, "unordered", False) else splits.train.examples
         fitted = axis.fit(train or splits.test.examples)
+        # An axis may be its own fitted form, so the training split is done with before it is fitted again.
+        rules = rules_of(axis, fitted)
+        train_labels = [] if self._test_only or not train else assigned(axis, fitted, splits.train.examples)
         for_test = axis.fit(splits.test.examples) if train and splits.fit_on_test else fitted
-        rules, test_rules = _rules(axis, fitted), _rules(axis, for_test)
+        test_rules = rules_of(axis, for_test)
         if list(rules) != list(test_rules):
             raise SubbenchError(
                 f"The axis '{axis.name}' finds {len(rules)} subdomains in the training split, and {len(test_rules)} "
                 "that differ in the test split's language. Ask for fewer bins=, or give edges=."
             )
-        train_labels = [] if self._test_only or not train else _assigned(axis, fitted, splits.train)
-        test_labels = _assigned(axis, for_test, test)
+        test_labels = assigned(axis, for_test, test.examples)
         notes = [note for side in (fitted, for_test) for note in getattr(side, "notes", ())]
         if splits.fit_on_test and getattr(axis, "learns_rules", True):
             notes.append(f"The test split's subdomains are fitted on that split itself, as {splits.fit_on_test}.")
@@ -111,19 +115,19 @@ def crossed(first: Partition, second: Partition) -> Partition:
     )
 
 
-def _rules(axis: Axis, fitted: FittedAxis) -> dict[str, str]:
+def rules_of(axis: Axis, fitted: FittedAxis) -> dict[str, str]:
     for name in fitted.rules:
         if not isinstance(name, str) or name in (ALL, MIXED, ""):
             raise SubbenchError(
-                f"The axis '{axis.name}' has a subdomain named {name!r}. Use text other than '{ALL}' and '{MIXED}'."
+                f"{named('axis', axis)} has a subdomain named {name!r}. Use text other than '{ALL}' and '{MIXED}'."
             )
     return dict(fitted.rules)
 
 
-def _assigned(axis: Axis, fitted: FittedAxis, pool: Pool) -> list[str | None]:
-    labels = list(fitted.assign(pool.examples))
-    if len(labels) != len(pool):
-        raise SubbenchError(f"The axis '{axis.name}' gave {len(labels):,} subdomains for {len(pool):,} examples.")
+def assigned(axis: Axis, fitted: FittedAxis, examples: Sequence[Example]) -> list[str | None]:
+    labels = list(fitted.assign(examples))
+    if len(labels) != len(examples):
+        raise SubbenchError(f"{named('axis', axis)} gave {len(labels):,} subdomains for {len(examples):,} examples.")
     for stranger in set(labels) - {None, *fitted.rules}:
-        raise SubbenchError(f"The axis '{axis.name}' assigned {stranger!r}, which is not among its rules.")
+        raise SubbenchError(f"{named('axis', axis)} assigned {stranger!r}, which is not among its rules.")
     return labels

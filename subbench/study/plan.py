@@ -86,7 +86,8 @@ class Planner:
         test = splits.test.first(settings.eval_size)
         findings = [finding for file in files for finding in file.compare(splits.test.given)]
         recipe = settings.over(models.default_recipe(splits, trains))
-        ready = [models.prepared(entry, Setup(recipe, self._pins), trains) for entry in entries]
+        setup = Setup(recipe, self._pins, settings.trust_remote_code)
+        ready = [models.prepared(entry, setup, trains) for entry in entries]
         scored = [*metrics.values(), *[registry.resolve("metric", "f1")] * trains]
         metric_records = [scoring.tried(metric, test.examples[0]) for metric in scored]
         by_field = settings.group_by not in (None, *BUILT_IN)

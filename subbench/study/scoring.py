@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from math import inf, isfinite
 
+from subbench.core.blame import blame, located, named
 from subbench.core.contracts import Metric
-from subbench.core.errors import SubbenchError, blame, cause
+from subbench.core.errors import SubbenchError
 from subbench.core.example import Answer, Example, Missing
 from subbench.core.fingerprint import digest, identity
 from subbench.core.specs import spec_of
@@ -15,8 +16,8 @@ from subbench.study.store import Store
 def tried(metric: Metric, example: Example) -> MetricRecord:
     """The metric's record, once it has scored an example: a broken one should fail before hours of training."""
     scores(metric, [example.answer or Answer("")], [example])
-    with blame(f"The metric '{metric.name}'"):
-        key = digest(metric.name, identity(metric, getattr(metric, "version", None)))
+    with blame(named("metric", metric)):
+        key = digest(metric.name, identity(metric, getattr(metric, "version", None), "subbench_metrics"))
         low, high = metric.range
         return MetricRecord(spec_of(metric), key, (float(low), float(high)), metric.higher_is_better)
 
@@ -32,7 +33,7 @@ def scores(metric: Metric, predictions: Sequence[Answer], examples: Sequence[Exa
                 raise SubbenchError(f"it gave {value!r}, which is no number from {low:g} to {high:g}.")
         except Exception as error:
             raise SubbenchError(
-                f"The metric '{metric.name}' failed on example '{example.id}': {cause(error)}"
+                f"{named('metric', metric)} failed on example '{example.id}': {located(error)}"
             ) from error
         values.append(float(value))
     return values

@@ -52,6 +52,7 @@ class Settings(RecipeOptions):
     train: Any = option(None, "Take the training split from here. With no test split, a fifth is held out.")
     test: Any = option(None, "Take the test split from here. Alone, it means no training split.")
     suite: str | Path | None = option(None, "A built-in suite, such as demo, or a TOML file. Flags override it.")
+    plugin: tuple[Path, ...] = option((), "A Python file to load as a plugin.", parse=several)
     sizes: tuple[Annotated[int, Ge(1)], ...] = option(
         (500, 2000, 8000),
         "Training examples in a sample: a list, or FIRST:LAST:STEP.",
@@ -71,6 +72,7 @@ class Settings(RecipeOptions):
     out: Path = option(Path("results"), "The store: the folder that keeps finished cells.")
     executor: Any = option("local", "Where cells run.")
     workers: int | None = option(None, "Cells to run at once, each in a process of its own.", shown=1, ge=1)
+    trust_remote_code: bool = option(False, "Run the Python code that comes with a checkpoint.")
     format: Format = option("table", "table, json, csv, markdown or latex.")
     dry_run: bool = option(False, "Print the plan and stop.")
     quiet: bool = option(False, "Print no plan and no progress.")
@@ -111,10 +113,10 @@ def as_json(value: Any) -> Any:
     return spec_of(value) if hasattr(value, "name") else f"<{type(value).__name__}>"
 
 
-SHARED = ("out", "executor", "workers", "format", "dry_run", "quiet")
+SHARED = ("out", "executor", "workers", "trust_remote_code", "format", "dry_run", "quiet")
 """The settings that all the studies of a suite have in common."""
 
-_DATA = ("dataset", "train", "test")
+_DATA = ("dataset", "train", "test", "plugin")
 _READING = ("max_length", "stride", "max_answer_length", "precision", "abstain")
 VERBS = {
     "run": (
@@ -124,7 +126,7 @@ VERBS = {
     "eval": ("axis", "model", "predictions", "metric", *_DATA, "eval_size", *_READING, "group_by", *SHARED),
     "describe": ("axis", "by", *_DATA, "suite", "format", "quiet"),
     "export": ("axis", "to", *_DATA, "format", "quiet"),
-    "list": ("format",),
+    "list": ("plugin", "format"),
 }
 _FILTERS = ("axis", "model", "metric", "dataset", "size", "group_by")
 VIEWS = {"leaderboard": (*_FILTERS, "format"), "report": ("to", *_FILTERS, "format"), "publish": ("to", "format")}

@@ -7,8 +7,9 @@ from functools import cached_property
 from os import PathLike, fspath
 from typing import Any
 
+from subbench.core.blame import blame, named
 from subbench.core.contracts import Split
-from subbench.core.errors import SubbenchError, Unavailable, blame
+from subbench.core.errors import SubbenchError, Unavailable
 from subbench.core.example import Example
 from subbench.core.fingerprint import digest
 from subbench.core.memory import collector_paused
@@ -99,7 +100,7 @@ class SplitLoader:
         for known, known_split, pool, notices in self._loaded:
             if known_split == split and known == dataset:
                 return pool, notices
-        with blame(f"The dataset '{dataset.name}'"), collector_paused():
+        with blame(named("dataset", dataset)), collector_paused():
             examples, notices = checked(dataset.load(split), "training split" if split == "train" else "test split")
         self._loaded.append((dataset, split, pool := Pool(examples), notices))
         return pool, notices

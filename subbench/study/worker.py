@@ -7,8 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from subbench.core.blame import located, on_example
 from subbench.core.contracts import Failure, Result, Runner, Task
-from subbench.core.errors import SubbenchError, cause
+from subbench.core.errors import SubbenchError
 from subbench.core.example import Answer, Example, Missing
 from subbench.core.monitor import Monitor, Progress
 
@@ -50,8 +51,11 @@ class Worker:
             details = {**monitor.facts, "seconds": monitor.seconds, "notes": monitor.notes}
             files = _saved(self._runners[task.model_key]) if task.keep else {}
             return Result(task.key, answers, json.loads(json.dumps(details, default=str)), files)
-        except Exception as error:
-            return Failure(task.key, cause(error), traceback.format_exc())
+        except (Exception, SystemExit) as error:
+            self._runners.pop(task.model_key, None)  # Whatever state the fault left it in, no other cell meets that.
+            example = "" if isinstance(error, SubbenchError) else on_example(error)
+            message = f"It stopped{example}: {located(error)}" if example else located(error)
+            return Failure(task.key, message, traceback.format_exc())
 
 
 def _saved(runner: Any) -> dict[str, bytes]:

@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
+import transformers
 from accelerate.utils import gather_object
 from torch import Tensor, nn
 
@@ -16,7 +17,7 @@ from subbench.core.recipe import Recipe
 from subbench.training import cpu, gpu
 from subbench.training.attention import attend_unpadded
 from subbench.training.batches import micro_batches, optimizer_steps
-from subbench.training.hardware import DTYPES, actual_precision, micro_batch_tokens, plain_accelerator
+from subbench.training.hardware import DTYPES, actual_precision, device_name, micro_batch_tokens, plain_accelerator
 from subbench.training.network import Batch, Network
 from subbench.training.packing import Row
 from subbench.training.windows import Window
@@ -58,6 +59,17 @@ class Trainer:
         self.compiled = False
         self._compile_on: Sequence[Window] = ()
         self._resident: tuple[object, list[tuple[list[int], Row]]] = None, []
+
+    def facts(self) -> dict[str, Any]:
+        """What a cell should record of how it was trained."""
+        return {
+            "device": device_name(self.device),
+            "threads": torch.get_num_threads(),
+            "precision": self.precision,
+            "layout": self.network.layout,
+            "compiled": self.compiled,
+            "versions": {"torch": str(torch.__version__), "transformers": transformers.__version__},
+        }
 
     @contextmanager
     def on_device(self) -> Iterator[None]:

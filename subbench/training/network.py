@@ -35,7 +35,7 @@ class Batch:
 class Network(nn.Module):
     """Holds a `...ForQuestionAnswering` model and a copy of its weights to go back to.
 
-    `new` names the parameters that the checkpoint lacked.
+    `new` names the parameters that the checkpoint lacked. For another kind of model, override `encode`.
     """
 
     def __init__(self, model: Any, new: Collection[str] = (), token_types: bool = True) -> None:
@@ -75,10 +75,10 @@ class Network(nn.Module):
     def forward(self, windows: Sequence[Window] | Row) -> Batch:
         row = windows if isinstance(windows, Row) else Row.of(windows, self.model.device)
         if self.layout == "single" and len(row.windows) > 1:
-            alone = [self._encode(Row.of([window], self.model.device)) for window in row.windows]
+            alone = [self.encode(Row.of([window], self.model.device)) for window in row.windows]
             hidden, logits = map(torch.cat, zip(*alone, strict=True))
         else:
-            hidden, logits = self._encode(row)
+            hidden, logits = self.encode(row)
         return Batch(row.windows, row.packing, hidden.float(), logits.float())
 
     @torch.no_grad()
@@ -115,7 +115,8 @@ class Network(nn.Module):
         if layout == "packed" and self.model.config._attn_implementation != ATTENTION:
             raise NotImplementedError("this architecture has attention of its own")
 
-    def _encode(self, row: Row) -> tuple[Tensor, Tensor]:
+    def encode(self, row: Row) -> tuple[Tensor, Tensor]:
+        """A `Batch`'s hidden states and logits."""
         ids, types, packing = row.ids, row.types, row.packing
         inputs: dict[str, Any]
         if self.layout == "packed":

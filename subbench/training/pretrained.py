@@ -26,8 +26,8 @@ def quietly() -> Iterator[None]:
             logging.enable_progress_bar()
 
 
-def load_tokenizer(folder: Path) -> Any:
-    tokenizer = _load(transformers.AutoTokenizer, folder, "tokenizer")
+def load_tokenizer(folder: Path, trusted: bool = False) -> Any:
+    tokenizer = _load(transformers.AutoTokenizer, folder, "tokenizer", trusted)
     if not hasattr(tokenizer, "backend_tokenizer"):
         raise SubbenchError("Its tokenizer gives no character offsets. Use a checkpoint with a tokenizer.json.")
     # Without its files, transformers makes up a tokenizer that knows only the special tokens.
@@ -36,10 +36,11 @@ def load_tokenizer(folder: Path) -> Any:
     return tokenizer
 
 
-def load_config(folder: Path) -> Any:
+def load_config(folder: Path, trusted: bool = False) -> Any:
     """The configuration, if it is that of an encoder that can have a span head."""
-    config = _load(transformers.AutoConfig, folder, "config.json")
-    if config.is_encoder_decoder or type(config) not in transformers.MODEL_FOR_QUESTION_ANSWERING_MAPPING:
+    config = _load(transformers.AutoConfig, folder, "config.json", trusted)
+    own_head = trusted and "AutoModelForQuestionAnswering" in getattr(config, "auto_map", ())
+    if config.is_encoder_decoder or not (own_head or type(config) in transformers.MODEL_FOR_QUESTION_ANSWERING_MAPPING):
         raise SubbenchError(
             f"'{config.model_type}' is no encoder for extractive QA. Use one such as bert-base-uncased."
         )
@@ -47,17 +48,15 @@ def load_config(folder: Path) -> Any:
     return config
 
 
-def load_model(folder: Path, max_length: int) -> tuple[Any, set[str]]:
+def load_model(folder: Path, max_length: int, trusted: bool = False) -> tuple[Any, set[str]]:
     """The stock QA model in fp32, and the names of the parameters that the checkpoint lacks."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)  # What the checkpoint lacks is the same in every worker.
-        model, info = _load(
+        model, info = load_weights(
             transformers.AutoModelForQuestionAnswering,
             folder,
-            "weights",
-            config=load_config(folder),
-            dtype=torch.float32,
-            use_kernels=False,  # On a GPU, transformers would fetch code from the hub and run it.
+            trusted,
+            config=load_config(folder, trusted),
             output_loading_info=True,
             ignore_mismatched_sizes=True,
         )
@@ -76,9 +75,19 @@ def load_model(folder: Path, max_length: int) -> tuple[Any, set[str]]:
     return model, new
 
 
-def _load(auto: Any, folder: Path, what: str, **arguments: Any) -> Any:
+def load_weights(auto: Any, folder: Path, trusted: bool = False, **arguments: Any) -> Any:
+    """`auto.from_pretrained`, in fp32 unless a `dtype` is given. Only if `trusted` does the checkpoint's code run."""
+    # On a GPU, transformers would fetch kernels from the hub and run them.
+    return _load(auto, folder, "weights", trusted, **{"dtype": torch.float32, "use_kernels": False, **arguments})
+
+
+def _load(auto: Any, folder: Path, what: str, trusted: bool, **arguments: Any) -> Any:
     try:
         with quietly():
-            return auto.from_pretrained(folder, trust_remote_code=False, **arguments)
+            return auto.from_pretrained(folder, trust_remote_code=trusted, **arguments)
     except Exception as error:
+        if not trusted and "trust_remote_code" in str(error):
+            raise SubbenchError(
+                "It comes with Python code of its own. If you have read and trust that, add --trust-remote-code."
+            ) from error
         raise SubbenchError(f"Can't load its {what} from {folder} ({cause(error)})") from error

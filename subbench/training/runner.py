@@ -5,13 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import torch
-import transformers
-
 from subbench.core import monitor
 from subbench.core.example import Answer, Example
 from subbench.core.recipe import Recipe
-from subbench.training.hardware import device_name
 from subbench.training.loop import Trainer
 from subbench.training.network import Network
 from subbench.training.pretrained import load_model, load_tokenizer, quietly
@@ -21,10 +17,10 @@ from subbench.training.windows import MAX_QUESTION_TOKENS, Window, Windower
 MakeObjective = Callable[[Sequence[Window], Any], SpanObjective]
 
 
-def load_trainer(folder: Path, recipe: Recipe) -> tuple[Any, Windower, Trainer]:
+def load_trainer(folder: Path, recipe: Recipe, trusted: bool = False) -> tuple[Any, Windower, Trainer]:
     """A checkpoint's tokenizer, and what cuts windows for it and trains it."""
-    tokenizer = load_tokenizer(folder)
-    model, new = load_model(folder, recipe.max_length)
+    tokenizer = load_tokenizer(folder, trusted)
+    model, new = load_model(folder, recipe.max_length, trusted)
     trainer = Trainer(Network(model, new, "token_type_ids" in tokenizer.model_input_names), recipe)
     with trainer.on_device():
         trainer.probe(_probe(tokenizer, recipe.max_length))
@@ -37,8 +33,10 @@ class SpanRunner:
     `objective(training windows, model config)` builds each cell's objective, in place of the plain one.
     """
 
-    def __init__(self, folder: Path, recipe: Recipe, objective: MakeObjective | None = None) -> None:
-        self.tokenizer, self.windower, self.trainer = load_trainer(folder, recipe)
+    def __init__(
+        self, folder: Path, recipe: Recipe, objective: MakeObjective | None = None, *, trusted: bool = False
+    ) -> None:
+        self.tokenizer, self.windower, self.trainer = load_trainer(folder, recipe, trusted)
         self._objective = objective or (lambda _windows, _config: SpanObjective(recipe.max_answer_length))
         self._test: Sequence[Example] = ()
         self._test_windows: list[Window] = []
@@ -69,16 +67,11 @@ class SpanRunner:
         if cut:
             monitor.note(f"{cut:,} of the questions were cut to {MAX_QUESTION_TOKENS} tokens.")
         monitor.record(
-            device=device_name(self.trainer.device),
-            threads=torch.get_num_threads(),
-            precision=self.trainer.precision,
-            layout=self.trainer.network.layout,
-            compiled=self.trainer.compiled,
+            **self.trainer.facts(),
             training_windows=len(windows),
             test_windows=len(self._test_windows),
             answers_in_no_window=unfit,
             questions_cut=cut,
-            versions={"torch": str(torch.__version__), "transformers": transformers.__version__},
         )
 
 

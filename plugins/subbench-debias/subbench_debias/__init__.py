@@ -1,0 +1,34 @@
+"""`--model debias:NAME`: an encoder that is trained together with a prior, and tested without it."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import subbench
+
+if TYPE_CHECKING:
+    from subbench.training import MakeObjective
+
+
+@dataclass(frozen=True)
+class Debiased(subbench.Encoder):
+    prior: Literal["position", "length"] = subbench.option("position", "What the model is not to learn.")
+    method: Literal["product", "learned_mixin"] = subbench.option("product", "How the prior joins the model's scores.")
+
+    def objective(self) -> "MakeObjective":
+        from subbench_debias.objectives import OBJECTIVES
+
+        return partial(OBJECTIVES[self.prior], self.recipe.max_answer_length, self.method == "learned_mixin")
+
+
+def _example(folder: Path) -> str:
+    from subbench.testing import tiny_checkpoint
+
+    return str(tiny_checkpoint(folder))
+
+
+@subbench.hookimpl
+def subbench_models() -> list[subbench.Prefix]:
+    summary = "Any encoder, trained against a prior. Options: prior (position, length), method (product, learned_mixin)"
+    return [subbench.Prefix("debias", lambda name: Debiased(f"debias:{name}", source=name), summary, example=_example)]

@@ -1,0 +1,43 @@
+"""The two models that run on this machine."""
+
+import re
+from dataclasses import asdict, dataclass, replace
+from typing import Self
+
+import subbench
+from subbench_generative.prompts import Prompting
+
+_SAW_SQUAD = re.compile(r"flan-(t5|ul2)|(^|/)t5-(small|base|large|3b|11b)$|squad", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Seq2Seq(subbench.Pretrained, subbench.RecipeOptions):
+    fine_tuned: bool | None = subbench.option(
+        None, "Whether it has already been trained for QA.", shown="true for T5, Flan-T5 and names with 'squad'"
+    )
+
+    def prepare(self, setup: subbench.Setup) -> Self:
+        seen = bool(_SAW_SQUAD.search(self.source)) if self.fine_tuned is None else self.fine_tuned
+        return replace(super().prepare(setup), **asdict(self.over(setup.recipe)), fine_tuned=seen)
+
+    def fingerprint(self) -> str:
+        return f"seq2seq {subbench.ARITHMETIC} {super().fingerprint()}"
+
+    def load(self) -> subbench.Runner:
+        from subbench_generative.seq2seq import Seq2SeqRunner
+
+        return Seq2SeqRunner(self.checkpoint.folder(), self.over(subbench.Recipe()), self.checkpoint.trusted)
+
+
+@dataclass(frozen=True)
+class FewShot(subbench.Pretrained, Prompting):
+    precision: subbench.Precision | None = subbench.option(None, "auto, fp32, bf16 or fp16.", shown="as --precision")
+
+    def prepare(self, setup: subbench.Setup) -> Self:
+        precision = self.precision or setup.recipe.precision
+        return replace(super().prepare(setup), precision=precision).following(setup.recipe)
+
+    def load(self) -> subbench.Runner:
+        from subbench_generative.chat import ChatRunner
+
+        return ChatRunner(self.checkpoint.folder(), self, self.precision or "auto", self.checkpoint.trusted)

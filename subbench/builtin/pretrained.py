@@ -1,0 +1,37 @@
+"""The base of every model that starts from a checkpoint."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from subbench.builtin import checkpoints
+from subbench.builtin.checkpoints import Checkpoint
+from subbench.core.contracts import Setup
+from subbench.core.example import Example
+from subbench.core.options import option
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    """Finds a hub id or a folder, pins its version, and downloads it before any training. A subclass adds `load`."""
+
+    name: str
+    source: str = field(default="", kw_only=True)
+    """The hub id or folder, if that is not `name`."""
+    revision: str | None = option(None, "A branch, tag or commit on the hub.", shown="main, as first seen")
+    found: Checkpoint | None = field(default=None, kw_only=True, repr=False)
+
+    def prepare(self, setup: Setup) -> Self:
+        found = checkpoints.find(self.source or self.name, self.revision, setup.pins, setup.trust_remote_code)
+        return replace(self, revision=found.version, found=found)
+
+    @property
+    def checkpoint(self) -> Checkpoint:
+        return self.found or checkpoints.find(self.source or self.name, self.revision, {})
+
+    def fingerprint(self) -> str:
+        return self.checkpoint.version + " with its own code" * self.checkpoint.trusted
+
+    def check(self, examples: Sequence[Example], dry_run: bool) -> None:
+        if not dry_run:
+            self.checkpoint.download()

@@ -1,0 +1,254 @@
+"""The contract of each kind of component, as rules that can be tried."""
+
+import random
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+from subbench.core.blame import blame, named
+from subbench.core.contracts import Failure, Setup, Task
+from subbench.core.errors import SubbenchError, Unavailable, cause
+from subbench.core.example import Answer, Example
+from subbench.core.recipe import Recipe
+from subbench.data.checks import checked
+from subbench.study import models, partitions, scoring
+from subbench.study.worker import Worker
+from subbench.testing.fixtures import examples, odd_examples
+
+_RECIPE = Recipe(epochs=1, batch_size=8, learning_rate=1e-3, max_length=128, stride=32, max_answer_length=8)
+
+
+class Rules:
+    """A rule raises `SubbenchError` if it is broken, and `Unavailable` if it can't be tried. It may return a remark.
+
+    The others are tried only if the first holds.
+    """
+
+    def __init__(self, component: Any) -> None:
+        self.component = component
+
+    def rules(self) -> dict[str, Callable[[], str | None]]:
+        raise NotImplementedError
+
+
+def _elsewhere(function: Callable[..., Any], *arguments: Any, salt: int = 1) -> Any:
+    """Call it in a new process, which hashes text and draws random numbers in its own way."""
+    import cloudpickle
+    from loky import ProcessPoolExecutor
+
+    message = cloudpickle.dumps((function, arguments))
+    with ProcessPoolExecutor(1, env={"PYTHONHASHSEED": str(salt)}) as pool:
+        return pool.submit(_call, message).result()
+
+
+def _call(message: bytes) -> Any:
+    import cloudpickle
+
+    function, arguments = cloudpickle.loads(message)
+    return function(*arguments)
+
+
+def _is_portable(component: object) -> bool:
+    try:
+        _elsewhere(bool, [component])
+    except Exception:
+        return False
+    return True
+
+
+def _same(first: Sequence[Any], second: Sequence[Any], on: Sequence[Example], fault: str) -> None:
+    for one, other, example in zip(first, second, on, strict=True):
+        if one != other:
+            one, other = (value.text if isinstance(value, Answer) else value for value in (one, other))
+            raise SubbenchError(f"Example '{example.id}' got {one!r}, and {other!r} {fault}")
+
+
+def _repeatable(function: Callable[[Any], Any], component: object, on: Sequence[Example], advice: str) -> None:
+    first = function(component)
+    _same(first, function(component), on, f"the second time. {advice}")
+    if _is_portable(component):  # It runs in the driver, so it need not be.
+        _same(first, _elsewhere(function, component), on, f"in another process. {advice}")
+
+
+def _test() -> list[Example]:
+    return examples("test", 100) + odd_examples()
+
+
+def _labels(axis: Any) -> list[str | None]:
+    fitted = axis.fit(examples() + odd_examples())
+    partitions.rules_of(axis, fitted)
+    return partitions.assigned(axis, fitted, _test())
+
+
+class AxisRules(Rules):
+    def rules(self) -> dict[str, Callable[[], str | None]]:
+        return {
+            "assigns its subdomains": self.assigns,
+            "is deterministic": self.deterministic,
+            "is fitted on training data alone": self.fitted_once,
+        }
+
+    def assigns(self) -> str | None:
+        if not getattr(self.component, "ready", lambda _: True)(examples() + _test()):
+            raise Unavailable("It is slow to fit.")
+        return (
+            None if len(set(_labels(self.component)) - {None}) > 1 else "The test examples fill under two subdomains."
+        )
+
+    def deterministic(self) -> None:
+        _repeatable(_labels, self.component, _test(), "Use no unseeded randomness, hash() or order of a set.")
+
+    def fitted_once(self) -> None:
+        axis, test = self.component, _test()
+        advice = "Learn the rule in fit(), and only apply it in assign()."
+        fitted = axis.fit(examples() + odd_examples())
+        rules, together = dict(fitted.rules), partitions.assigned(axis, fitted, test)
+        alone = [partitions.assigned(axis, fitted, [example])[0] for example in test]
+        _same(together, alone, test, f"when it was assigned alone. {advice}")
+        fitted = axis.fit(examples() + odd_examples())
+        partitions.assigned(axis, fitted, odd_examples())
+        _same(together, partitions.assigned(axis, fitted, test), test, f"after other examples were assigned. {advice}")
+        if dict(fitted.rules) != rules:
+            raise SubbenchError(f"Its rules changed with the examples that it assigned. {advice}")
+
+
+def _scored() -> tuple[list[Answer], list[Example]]:
+    pairs = [
+        (Answer(text), example)
+        for example in examples("test", 20) + odd_examples()
+        for gold in example.golds[:1] or [""]
+        for text in (gold, gold.upper(), f"{gold} " * 50, gold[:1], "", ".", "the", "北京 🎉", example.context)
+    ]
+    return [answer for answer, _ in pairs], [example for _, example in pairs]
+
+
+def _scores(metric: Any) -> list[float]:
+    return scoring.scores(metric, *_scored())
+
+
+class MetricRules(Rules):
+    def rules(self) -> dict[str, Callable[[], str | None]]:
+        return {"stays in its range": self.in_range, "is deterministic": self.deterministic}
+
+    def in_range(self) -> None:
+        _scores(self.component)
+
+    def deterministic(self) -> None:
+        _repeatable(_scores, self.component, _scored()[1], "Use no unseeded randomness or hash().")
+
+
+def _samples() -> dict[str, list[Example]]:
+    pool = examples(count=80)
+    short = [example for example in pool if " " not in example.answers[0].text]
+    return {"short": short[:24], "long": [example for example in pool if example not in short][:24]}
+
+
+def _asked() -> list[Example]:
+    """Some are in the samples, so that a model which remembers an earlier one shows it."""
+    return [*examples("test", 16), *(e for sample in _samples().values() for e in sample[:4]), *odd_examples()]
+
+
+def _cells(model: Any, *cells: tuple[str, int]) -> list[Sequence[Answer]]:
+    """One worker's predictions for each sample and seed in turn."""
+    worker, found = Worker(), []
+    for sample, seed in cells:
+        outcome = worker.run(Task("", model, "", sample, "test", seed), _samples() | {"test": _asked()})
+        if isinstance(outcome, Failure):
+            raise SubbenchError(outcome.message)
+        found.append(outcome.predictions)
+    return found
+
+
+class ModelRules(Rules):
+    _A, _B, _RESEEDED = ("short", 1), ("long", 1), ("short", 2)
+
+    def rules(self) -> dict[str, Callable[[], str | None]]:
+        return {
+            "answers every example": self.answers,
+            "can be sent to a worker": self.portable,
+            "obeys its seed": self.seeded,
+            "carries no state between cells": self.stateless,
+        }
+
+    @cached_property
+    def model(self) -> Any:
+        return models.prepared(models.Entry(self.component.name, self.component), Setup(_RECIPE, {}), trains=True)[0]
+
+    @cached_property
+    def here(self) -> list[Sequence[Answer]]:
+        if hasattr(self.model, "check"):
+            self.model.check([*_asked(), *(example for sample in _samples().values() for example in sample)], False)
+        return _cells(self.model, self._A, self._B, self._A, self._RESEEDED)
+
+    @cached_property
+    def sendable(self) -> bool:
+        return _is_portable(self.model)
+
+    def _afresh(self, *cells: tuple[str, int]) -> list[Sequence[Answer]]:
+        random.seed()
+        return list(_elsewhere(_cells, self.model, *cells)) if self.sendable else _cells(self.model, *cells)
+
+    @cached_property
+    def there(self) -> list[Sequence[Answer]]:
+        return self._afresh(self._B, self._A)
+
+    @cached_property
+    def agrees(self) -> bool:
+        return self.here[:3] == [self.there[1], self.there[0], self.there[1]]
+
+    def answers(self) -> None:
+        assert self.here
+
+    def portable(self) -> None:
+        try:
+            _elsewhere(bool, [self.model])
+        except Exception as error:
+            raise SubbenchError(f"{cause(error)}. Open files, locks and weights in load().") from error
+
+    def seeded(self) -> str | None:
+        if not self.agrees:
+            advice = "Draw every random number from the seed that run() is given."
+            for cell, first in ((self._A, self.here[0]), (self._B, self.there[0])):
+                again = _elsewhere(_cells, self.model, cell, salt=2) if self.sendable else self._afresh(cell)
+                _same(first, again[0], _asked(), f"with the same sample and seed. {advice}")
+        return "Two seeds gave the same answers." if self.here[2] == self.here[3] else None
+
+    def stateless(self) -> None:
+        if not self.agrees:
+            try:
+                self.seeded()
+            except SubbenchError:
+                raise Unavailable("Its answers differ from run to run anyway.") from None
+        fault = "after another cell. Start each run() from the untrained model."
+        _same(self.there[0], self.here[1], _asked(), fault)
+        for later in self.here[2], self.there[1]:
+            _same(self.here[0], later, _asked(), fault)
+
+
+class DatasetRules(Rules):
+    def rules(self) -> dict[str, Callable[[], str | None]]:
+        return {"gives valid examples": self.valid, "is deterministic": self.deterministic}
+
+    def _load(self) -> dict[str, list[Example]]:
+        with blame(named("dataset", self.component)):
+            return {
+                split: list(self.component.load(split))
+                for split in getattr(self.component, "splits", ("train", "test"))
+            }
+
+    @cached_property
+    def loaded(self) -> dict[str, list[Example]]:
+        return self._load()
+
+    def valid(self) -> str | None:
+        return (
+            " ".join(n for split, found in self.loaded.items() for n in checked(found, f"split '{split}'")[1]) or None
+        )
+
+    def deterministic(self) -> None:
+        for split, found in self._load().items():
+            if set(found) != set(self.loaded[split]):
+                raise SubbenchError(f"Its split '{split}' had other examples the second time. Seed what it draws.")
+
+
+RULES: dict[str, type[Rules]] = {"axis": AxisRules, "model": ModelRules, "metric": MetricRules, "dataset": DatasetRules}
