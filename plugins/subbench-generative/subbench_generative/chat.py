@@ -54,11 +54,12 @@ class ChatRunner:
         """The demonstrations are read once, and each question goes on from a copy of that state."""
         shared = commonprefix(prompts)[:-1]  # noqa: RUF071 (these are no paths)
         read = self._model.base_model(torch.tensor([shared], device=self._device), use_cache=True) if shared else None
+        name = "cache" if read and "cache" in read else "past_key_values"  # Newer transformers renamed it.
         replies = []
         for prompt in prompts:
             ids = torch.tensor([prompt], device=self._device)
-            state = deepcopy(read.past_key_values) if read else None
-            written = self._model.generate(ids, attention_mask=torch.ones_like(ids), past_key_values=state)
+            state = {name: deepcopy(read[name])} if read else {}
+            written = self._model.generate(ids, attention_mask=torch.ones_like(ids), **state)
             replies.append(self._tokenizer.decode(written[0, len(prompt) :], skip_special_tokens=True))
             monitor.progress("predicting", len(replies) / len(prompts))
         return replies
