@@ -60,10 +60,10 @@ def install(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(site), str(Path(__file__).parent)]))
     names = []
 
-    def add(name, source):
+    def add(name, source, needs="subbench"):
         (site / f"{name}.py").write_text("import subbench\nfrom fakes import *\n" + source)
         (info := site / f"{name}-1.0.dist-info").mkdir()
-        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n")
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\nRequires-Dist: {needs}\n")
         (info / "entry_points.txt").write_text(f"[subbench]\n{name} = {name}\n")
         monkeypatch.syspath_prepend(site)
         names.append(name)

@@ -1,6 +1,5 @@
 """The contract of each kind of component, as rules that can be tried."""
 
-import random
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -31,29 +30,31 @@ class Rules:
         raise NotImplementedError
 
 
-def _elsewhere(function: Callable[..., Any], *arguments: Any, salt: int = 1) -> Any:
-    """Call it in a new process, which hashes text and draws random numbers in its own way."""
+class _Parcel:
+    """A component as it was before anything used it. `fault` says why it can't be sent to a process, if it can't."""
+
+    def __init__(self, component: object) -> None:
+        import cloudpickle
+
+        self.fault = ""
+        try:
+            self._content = cloudpickle.dumps(component)
+            self.give(callable)
+        except Exception as error:
+            self.fault = cause(error)
+
+    def give(self, function: Callable[..., Any], *arguments: Any, salt: int = 1) -> Any:
+        """Call `function` on it in a new process, which hashes text and draws random numbers in its own way."""
+        from loky import ProcessPoolExecutor
+
+        with ProcessPoolExecutor(1, env={"PYTHONHASHSEED": str(salt)}) as pool:
+            return pool.submit(_unpacked, self._content, function, *arguments).result()
+
+
+def _unpacked(content: bytes, function: Callable[..., Any], *arguments: Any) -> Any:
     import cloudpickle
-    from loky import ProcessPoolExecutor
 
-    message = cloudpickle.dumps((function, arguments))
-    with ProcessPoolExecutor(1, env={"PYTHONHASHSEED": str(salt)}) as pool:
-        return pool.submit(_call, message).result()
-
-
-def _call(message: bytes) -> Any:
-    import cloudpickle
-
-    function, arguments = cloudpickle.loads(message)
-    return function(*arguments)
-
-
-def _is_portable(component: object) -> bool:
-    try:
-        _elsewhere(bool, [component])
-    except Exception:
-        return False
-    return True
+    return function(cloudpickle.loads(content), *arguments)
 
 
 def _same(first: Sequence[Any], second: Sequence[Any], on: Sequence[Example], fault: str) -> None:
@@ -66,8 +67,8 @@ def _same(first: Sequence[Any], second: Sequence[Any], on: Sequence[Example], fa
 def _repeatable(function: Callable[[Any], Any], component: object, on: Sequence[Example], advice: str) -> None:
     first = function(component)
     _same(first, function(component), on, f"the second time. {advice}")
-    if _is_portable(component):  # It runs in the driver, so it need not be.
-        _same(first, _elsewhere(function, component), on, f"in another process. {advice}")
+    if not (parcel := _Parcel(component)).fault:  # It runs in the driver, so it need not be.
+        _same(first, parcel.give(function), on, f"in another process. {advice}")
 
 
 def _test() -> list[Example]:
@@ -138,9 +139,12 @@ class MetricRules(Rules):
 
 
 def _samples() -> dict[str, list[Example]]:
-    pool = examples(count=80)
-    short = [example for example in pool if " " not in example.answers[0].text]
-    return {"short": short[:24], "long": [example for example in pool if example not in short][:24]}
+    """They differ in their answers' lengths, and share no passage."""
+    pool = examples()
+    return {
+        "short": [example for example in pool[:100] if " " not in example.golds[0]][:24],
+        "long": [example for example in pool[100:] if " " in example.golds[0]][:24],
+    }
 
 
 def _asked() -> list[Example]:
@@ -170,23 +174,18 @@ class ModelRules(Rules):
             "carries no state between cells": self.stateless,
         }
 
-    @cached_property
-    def model(self) -> Any:
-        return models.prepared(models.Entry(self.component.name, self.component), Setup(_RECIPE, {}), trains=True)[0]
-
-    @cached_property
-    def here(self) -> list[Sequence[Answer]]:
+    def answers(self) -> None:
+        entry = models.Entry(self.component.name, self.component)
+        self.model: Any = models.prepared(entry, Setup(_RECIPE, {}), trains=True)[0]
         if hasattr(self.model, "check"):
             self.model.check([*_asked(), *(example for sample in _samples().values() for example in sample)], False)
-        return _cells(self.model, self._A, self._B, self._A, self._RESEEDED)
+        self.parcel = _Parcel(self.model)
+        self.here = _cells(self.model, self._A, self._B, self._A, self._RESEEDED)
 
-    @cached_property
-    def sendable(self) -> bool:
-        return _is_portable(self.model)
-
-    def _afresh(self, *cells: tuple[str, int]) -> list[Sequence[Answer]]:
-        random.seed()
-        return list(_elsewhere(_cells, self.model, *cells)) if self.sendable else _cells(self.model, *cells)
+    def _afresh(self, *cells: tuple[str, int], salt: int = 1) -> list[Sequence[Answer]]:
+        if self.parcel.fault:
+            return _cells(self.model, *cells)
+        return list(self.parcel.give(_cells, *cells, salt=salt))
 
     @cached_property
     def there(self) -> list[Sequence[Answer]]:
@@ -196,21 +195,14 @@ class ModelRules(Rules):
     def agrees(self) -> bool:
         return self.here[:3] == [self.there[1], self.there[0], self.there[1]]
 
-    def answers(self) -> None:
-        assert self.here
-
     def portable(self) -> None:
-        try:
-            _elsewhere(bool, [self.model])
-        except Exception as error:
-            raise SubbenchError(f"{cause(error)}. Open files, locks and weights in load().") from error
+        if self.parcel.fault:
+            raise SubbenchError(f"{self.parcel.fault}. Open files, locks and weights in load().")
 
     def seeded(self) -> str | None:
         if not self.agrees:
-            advice = "Draw every random number from the seed that run() is given."
-            for cell, first in ((self._A, self.here[0]), (self._B, self.there[0])):
-                again = _elsewhere(_cells, self.model, cell, salt=2) if self.sendable else self._afresh(cell)
-                _same(first, again[0], _asked(), f"with the same sample and seed. {advice}")
+            fault = "with the same sample and seed. Draw every random number from the seed that run() is given."
+            _same(self.there[0], self._afresh(self._B, salt=2)[0], _asked(), fault)
         return "Two seeds gave the same answers." if self.here[2] == self.here[3] else None
 
     def stateless(self) -> None:
