@@ -17,6 +17,7 @@ from subbench.api.run import evaluate as eval
 from subbench.builtin.encoder import ARITHMETIC, Encoder
 from subbench.builtin.pretrained import Pretrained
 from subbench.core import monitor, text
+from subbench.core.activity import announce
 from subbench.core.contracts import (
     Axis,
     Dataset,
@@ -35,6 +36,7 @@ from subbench.core.example import Answer, Example
 from subbench.core.files import cache_folder
 from subbench.core.metric import FunctionMetric
 from subbench.core.monitor import Progress
+from subbench.core.needs import check_needs
 from subbench.core.options import option
 from subbench.core.quantile import QuantileAxis
 from subbench.core.recipe import Precision, Recipe, RecipeOptions
@@ -72,7 +74,9 @@ __all__ = [
     "SubbenchError",
     "Task",
     "Worker",
+    "announce",
     "cache_folder",
+    "check_needs",
     "check_plugin",
     "describe",
     "eval",

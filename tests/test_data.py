@@ -3,7 +3,7 @@ import pytest
 from subbench import Answer, Example, SubbenchError
 from subbench.builtin.demo import Demo
 from subbench.data.checks import checked, overlap
-from subbench.data.squad import read_squad
+from subbench.data.reading import read_examples
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ def test_a_context_is_never_normalised():
 def test_questions_in_both_splits_are_counted():
     train = Demo().load("train")
     assert overlap(train, Demo().load("test")) == []
-    assert overlap(train, train[:3])[0].startswith("3 of the test questions")
+    assert overlap(train, train[:3])[0][0].startswith("3 of the test questions")
 
 
 def test_the_demos_offsets_need_no_repair():
@@ -41,4 +41,4 @@ def test_the_demos_offsets_need_no_repair():
 def test_a_bad_file_is_named(tmp_path, content):
     (path := tmp_path / "bad.json").write_bytes(content)
     with pytest.raises(SubbenchError, match=r"bad\.json"):
-        read_squad(path)
+        read_examples(path)

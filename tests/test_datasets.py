@@ -9,8 +9,8 @@ from fakes import RUNS, Toy, examples
 import subbench
 from subbench import Answer, SubbenchError
 from subbench.builtin.metrics import exact_match
-from subbench.data.mrqa import read_mrqa
-from subbench.data.squad import read_squad, to_record
+from subbench.data.flat import to_record
+from subbench.data.reading import read_examples
 
 
 def squad_file(path, given):
@@ -33,7 +33,7 @@ def test_mrqa_trains_on_inclusive_spans_and_scores_on_answers(tmp_path):
     (path := tmp_path / "a.jsonl.gz").write_bytes(
         gzip.compress("\n".join(json.dumps(x, ensure_ascii=False) for x in lines).encode())
     )
-    (found,) = read_mrqa(path)
+    (found,) = read_examples(path)
     assert (found.id, found.answer) == ("7", Answer("Bob", 8))
     assert [exact_match(Answer(text), found) for text in ("Robert", "Bob")] == [100, 0]
     assert found.blind().golds == ()
@@ -44,7 +44,7 @@ def test_mrqa_as_people_save_it(tmp_path, start, line_end):
     question = {"qid": "1", "question": "?", "answers": ["b"], "detected_answers": [{"char_spans": [[2.0, 2.0]]}]}
     lines = ['{"header": {}}', "", json.dumps({"context": "a b", "qas": [question]}), ""]
     (path := tmp_path / "a.jsonl").write_bytes((start + line_end.join(lines)).encode())
-    assert [found.answer for found in read_mrqa(path)] == [Answer("b", 2)]
+    assert [found.answer for found in read_examples(path)] == [Answer("b", 2)]
 
 
 def test_plausible_answers_are_not_gold(tmp_path):
@@ -52,7 +52,7 @@ def test_plausible_answers_are_not_gold(tmp_path):
     (path := tmp_path / "a.json").write_text(
         json.dumps({"data": [{"paragraphs": [{"context": "a", "qas": [question]}]}]})
     )
-    assert read_squad(path)[0].answers == ()
+    assert read_examples(path)[0].answers == ()
 
 
 def test_a_lone_surrogate_names_its_record(tmp_path):

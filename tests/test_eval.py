@@ -62,9 +62,9 @@ def test_shared_ids_are_ambiguous(score):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("[]", "no object"),
+        ("[1]", "no object"),
         ("{", "my-system"),
-        ('{"test0": ["a"]}', "no text"),
+        ('{"test0": [["a"]]}', "no text"),
         ('{"x": "a"}', "none of"),
         ('{"a": "1", "a": "2"}', "different answers"),
     ],

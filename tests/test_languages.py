@@ -72,7 +72,7 @@ def test_xquad_has_1190_examples_and_two_fair_halves(data, language):
 
 @pytest.mark.parametrize(
     ("file", "advice"),
-    [("de.json.gz", "language=de"), ("ar.json.gz", "look like English"), ("zh.json.gz:language=cn", "language=zh")],
+    [("de.json.gz", "language=de"), ("ar.json.gz", "look like English"), ("zh.json.gz:language=cn", "language zh")],
 )
 def test_a_file_is_never_scored_by_another_languages_rules(data, file, advice):
     with pytest.raises(SubbenchError, match=advice):

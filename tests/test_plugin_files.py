@@ -146,7 +146,8 @@ def test_a_store_never_loads_the_file(file, study, cli):
     file.write_text("open('ran', 'w')")
     for command in ["leaderboard", "store"], ["publish", "store", "--to", "copy"]:
         assert cli(*command).returncode == 0
-XX, "random", "--model", "baseline", "--dataset", "demo", "--sizes", "9", "--out", "store"]).returncode == 0
+    again = ("--axis", "random", "--model", "baseline", "--dataset", "demo", "--sizes", "9", "--out", "store")
+    assert cli("run", *again).returncode == 0
     assert not (file.parent / "ran").exists()
 
 

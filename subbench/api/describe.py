@@ -3,7 +3,7 @@
 from typing import Any
 
 from subbench.analysis.composition import MEASURES, Composition
-from subbench.api.start import started, with_data
+from subbench.api.start import show_data_check, started, with_data
 from subbench.reporting.compositions import composition_results
 from subbench.reporting.results import Results
 from subbench.study.partitions import Partitioner, crossing
@@ -22,8 +22,7 @@ def describe(**settings: Any) -> Results:
             axes = [crossing(registry, axis) for axis in study.axis]
             by = None if study.by is None else crossing(registry, study.by)
             splits = loader.load(study)
-            for notice in splits.notices:
-                terminal.notice(notice)
+            show_data_check([splits], terminal)
             second = (by.name, partitioner.fitted(by, splits)) if by else None
             notes += [*splits.notes, *(second[1].notes if second else ())]
             for axis in axes:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from subbench.api.start import started
+from subbench.api.start import show_data_check, started
 from subbench.core.errors import SubbenchError
 from subbench.core.files import slug
 from subbench.core.outputs import write_files
@@ -26,8 +26,7 @@ def export(**settings: Any) -> Results:
         folder = asked.to.expanduser()
         axes = {axis.name: axis for axis in (crossing(registry, axis) for axis in asked.axis)}
         splits = SplitLoader(registry).load(asked)
-        for notice in splits.notices:
-            terminal.notice(notice)
+        show_data_check([splits], terminal)
         rows: list[dict[str, Any]] = []
         files, notes = [], list(splits.notes)
         for name, axis in axes.items():

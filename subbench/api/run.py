@@ -1,10 +1,11 @@
 """`subbench run` and `subbench eval`."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
-from subbench.api.start import started, with_data
+from subbench.api.start import show_data_check, started, with_data
 from subbench.core.contracts import Executor, Failure
 from subbench.core.errors import SubbenchError
 from subbench.core.options import configure, options_of
@@ -14,7 +15,7 @@ from subbench.reporting.progress import StudyProgress
 from subbench.reporting.results import Results
 from subbench.reporting.terminal import Terminal
 from subbench.reporting.words import counted
-from subbench.study import execute
+from subbench.study import execute, repairs
 from subbench.study.pace import stored_pace
 from subbench.study.plan import Plan, Planner, check_names
 from subbench.study.settings import Settings
@@ -57,14 +58,14 @@ def evaluate(**settings: Any) -> Results:
 
 
 def _study(verb: str, settings: Mapping[str, Any]) -> Results:
-    with started(verb, settings) as (asked, registry, terminal):
-        executor, store = _executor(registry, asked[0]), Store(asked[0].out)
-        loader = SplitLoader(registry)
+    with started(verb, settings) as (asked, registry, terminal), _executor(registry, asked[0]) as executor:
+        if executor is None:
+            return Results((), [], [])
+        store, loader = Store(asked[0].out), SplitLoader(registry)
         asked, left_out = with_data(asked, loader, lenient=asked[0].dry_run)
         plans = list(map(Planner(registry, store, loader).plan, asked))
         check_names(plans)
-        for notice in dict.fromkeys(notice for plan in plans for notice in plan.notices):
-            terminal.notice(notice)
+        show_data_check((plan.splits for plan in plans), terminal, (one for plan in plans for one in plan.notices))
         return _carry_out(plans, left_out, executor, store, terminal)
 
 
@@ -76,9 +77,17 @@ def _carry_out(
     common = plans[0].settings
     for plan in plans if store.published else ():
         execute.check_published(plan, store)
-    jobs = execute.missing(plans, store)
+    damage = repairs.damage(plans, store)
+    for one in damage:
+        terminal.notice(one.notice)
+    jobs = execute.missing(plans, store, {one.cell for one in damage})
+    if not common.dry_run:
+        repairs.set_aside(damage, store)
+    at_once = getattr(executor, "at_once", getattr(executor, "workers", 1))
+    if at_once != 1:
+        jobs = execute.for_several_workers(jobs)
     overview = [block for plan in plans for block in plan_blocks(plan)]
-    overview += [*left_out, *cost(plans, jobs, stored_pace(plans, store).left(jobs) if jobs else None)]
+    overview += [*left_out, *cost(plans, jobs, stored_pace(plans, jobs, store).left(jobs) if jobs else None)]
     # Files of predictions are scored in a moment, and need neither a plan nor progress.
     terminal.quiet |= not common.model
     if not common.dry_run:
@@ -95,7 +104,7 @@ def _carry_out(
 
     for plan in plans:
         execute.record(plan, store)
-    progress = StudyProgress(terminal, plans[0], jobs, getattr(executor, "workers", 1))
+    progress = StudyProgress(terminal, plans[0], jobs, at_once)
     if jobs:
         try:
             with progress.showing():
@@ -113,12 +122,22 @@ def _carry_out(
     return results()
 
 
-def _executor(registry: Registry, settings: Settings) -> Executor:
-    if os.environ.get("WORLD_SIZE", "1") != "1":
-        raise SubbenchError("subbench run starts its own processes. Run it without a launcher, with --workers N.")
+@contextmanager
+def _executor(registry: Registry, settings: Settings) -> Iterator[Executor | None]:
+    """None in a launcher's other processes, once they have helped the first with all its cells."""
     executor: Executor = registry.resolve("executor", settings.executor)
-    if settings.workers is None:
-        return executor
-    if "workers" not in options_of(executor):
+    if "LOCAL_RANK" in os.environ and os.environ.get("WORLD_SIZE", "1") != "1":
+        if settings.workers or settings.executor != "local":
+            raise SubbenchError("Under a launcher, all processes share each cell. Leave out --workers and --executor.")
+        from subbench.training.team import joined
+
+        with joined() as team:
+            if not team.leads:
+                team.follow()
+            yield team if team.leads else None
+    elif settings.workers is None:
+        yield executor
+    elif "workers" in options_of(executor):
+        yield configure(executor, {"workers": settings.workers}, "subbench run")
+    else:
         raise SubbenchError(f"The executor '{executor.name}' takes no --workers. Leave that flag out.")
-    return configure(executor, {"workers": settings.workers}, "subbench run")

@@ -1,6 +1,6 @@
 """What the verbs do first."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
@@ -13,7 +13,7 @@ from subbench.core.registry import Registry
 from subbench.reporting.terminal import Terminal
 from subbench.study.settings import Settings, several
 from subbench.study.shelf import Shelf
-from subbench.study.splits import SplitLoader
+from subbench.study.splits import SplitLoader, Splits
 from subbench.study.suites import studies
 
 Stores = str | PathLike[str] | Sequence[str | PathLike[str]]
@@ -27,6 +27,14 @@ def started(verb: str, given: Mapping[str, Any]) -> Iterator[tuple[list[Settings
         terminal.notice(problem)
     with quietly(terminal.quiet), collector_relaxed():
         yield asked, registry, terminal
+
+
+def show_data_check(splits: Iterable[Splits], terminal: Terminal, more: Iterable[str] = ()) -> None:
+    found = list(splits)
+    for line in dict.fromkeys(line for one in found for line in one.read):
+        terminal.say(line)
+    for notice in dict.fromkeys([*(notice for one in found for notice in one.notices), *more]):
+        terminal.notice(notice)
 
 
 def with_data(asked: Sequence[Settings], loader: SplitLoader, lenient: bool) -> tuple[list[Settings], list[str]]:

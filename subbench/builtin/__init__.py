@@ -7,6 +7,7 @@ from subbench.builtin.baseline import Baseline
 from subbench.builtin.datasets import DATASETS, file_or_hub
 from subbench.builtin.demo import Demo
 from subbench.builtin.encoder import Encoder
+from subbench.builtin.field_axis import FieldAxis
 from subbench.builtin.local import Local
 from subbench.builtin.metrics import METRICS
 from subbench.builtin.question_type import QuestionType
@@ -18,8 +19,10 @@ from subbench.hookspecs import hookimpl
 
 
 @hookimpl
-def subbench_axes() -> list[Axis]:
-    return [QuestionType(), *MEDIAN_AXES, QuestionWord(), RandomAxis()]
+def subbench_axes() -> list[Axis | Prefix]:
+    summary = "A column of your own data: categories as they are, numbers by quantile."
+    fields = Prefix("field", lambda column: FieldAxis(f"field:{column}", column), summary)
+    return [QuestionType(), *MEDIAN_AXES, QuestionWord(), RandomAxis(), fields]
 
 
 @hookimpl
@@ -43,7 +46,7 @@ def subbench_metrics() -> list[Metric]:
 
 @hookimpl
 def subbench_datasets() -> list[Dataset | Prefix]:
-    summary = "A SQuAD or MRQA file, or a hub id with SQuAD's layout. The prefix is optional."
+    summary = "A file, a save_to_disk folder or a hub id. The prefix is optional."
     return [*DATASETS, Demo(), Prefix("data", file_or_hub, summary, default=True)]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 from subbench.builtin.pretrained import Pretrained
 from subbench.core.contracts import Runner, Setup
@@ -21,6 +21,7 @@ class Encoder(Pretrained, RecipeOptions):
     """A hub id or a local folder. To train it with another loss, subclass it and override `objective`."""
 
     name: str = "bert-base-uncased"
+    data_parallel: ClassVar = True
 
     def prepare(self, setup: Setup) -> Self:
         return replace(super().prepare(setup), **asdict(self.over(setup.recipe)))

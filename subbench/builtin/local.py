@@ -2,17 +2,21 @@
 
 import os
 import signal
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from multiprocessing.connection import Connection, wait
-from typing import Any
+from typing import Any, ClassVar
 
+from subbench.builtin.gpus import visible_gpus
 from subbench.core.contracts import Failure, Result, Task
 from subbench.core.errors import cause
 from subbench.core.example import Example
 from subbench.core.monitor import Progress
+from subbench.core.needs import check_needs
 from subbench.core.options import option
 from subbench.study.worker import Worker
 
@@ -21,41 +25,61 @@ Data = Mapping[str, Sequence[Example]]
 
 @dataclass(frozen=True)
 class Local:
-    """This machine: in this process, or with --workers in several."""
+    """This machine: a worker for each GPU, or as many as --workers says."""
 
     name: str = "local"
-    workers: int = option(1, "Cells to train at once.", ge=1)
+    workers: int | None = option(None, "Cells to train at once.", shown="one for each GPU, or 1", ge=1)
+    lazy: ClassVar = True
 
-    def map(self, tasks: Sequence[Task], data: Data, watch: Callable[[Progress], None]) -> Iterator[Result | Failure]:
-        if self.workers == 1:
+    @property
+    def at_once(self) -> int:
+        return self.workers or len(visible_gpus()) or 1
+
+    def map(self, tasks: Iterable[Task], data: Data, watch: Callable[[Progress], None]) -> Iterator[Result | Failure]:
+        if self.at_once == 1:
             worker = Worker()
             return (worker.run(task, data, watch) for task in tasks)
-        return _in_processes(deque(tasks), data, watch, min(self.workers, len(tasks)))
+        return _in_processes(iter(tasks), data, watch, self.at_once)
 
 
-def _in_processes(
-    queue: deque[Task], data: Data, watch: Callable[[Progress], None], workers: int
-) -> Iterator[Result | Failure]:
+def _environments(workers: int) -> list[dict[str, str]]:
+    """Each worker's share of the cores, and its GPU. With more workers than GPUs, they share those evenly."""
     from loky import cpu_count
 
     threads = os.environ.get("OMP_NUM_THREADS") or str(max(1, cpu_count(only_physical_cores=True) // workers))
-    children: list[_Child] = []
+    gpus = visible_gpus()
+    return [
+        {"OMP_NUM_THREADS": threads, "RAYON_NUM_THREADS": threads}
+        | ({"CUDA_VISIBLE_DEVICES": gpus[number % len(gpus)]} if gpus else {})
+        for number in range(workers)
+    ]
+
+
+def _in_processes(
+    tasks: Iterator[Task], data: Data, watch: Callable[[Progress], None], workers: int
+) -> Iterator[Result | Failure]:
+    due = list(islice(tasks, workers))
+    places, children = _environments(len(due)), list[_Child]()
     try:
-        while queue or any(child.task for child in children):
+        while due or any(child.task for child in children):
             # All are started before any is sent a task, which waits for it to wake.
-            children += [_Child(threads) for _ in range(workers - len(children) if queue else 0)]
-            for child in children:
-                if queue and not child.task:
-                    child.give(queue.popleft(), data)
-            ready = wait([child.pipe for child in children if child.task])
-            for child in [child for child in children if child.pipe in ready]:
+            while sum(not child.task for child in children) < len(due):
+                children.append(_Child(places.pop(0)))
+            for child in (child for child in children if due and not child.task):
+                if failure := child.give(due.pop(0), data):
+                    yield failure
+            busy = [child for child in children if child.task]
+            ready = wait([child.pipe for child in busy]) if busy else []
+            for child in (child for child in busy if child.pipe in ready):
                 message = child.receive()
                 if child.pipe.closed:
                     children.remove(child)
+                    places.append(child.environment)
                 if isinstance(message, Progress):
                     watch(message)
                 else:
                     yield message
+            due += islice(tasks, len(places) + sum(not child.task for child in children) - len(due))
     finally:
         for child in children:
             child.stop()
@@ -64,26 +88,31 @@ def _in_processes(
 class _Child:
     """A worker in a process of its own. Unlike a pool's, its death costs only the cell that it held."""
 
-    def __init__(self, threads: str) -> None:
+    def __init__(self, environment: dict[str, str]) -> None:
         from loky.backend import get_context
 
         context = get_context("loky")  # It doesn't import the user's script again, so that needs no guard.
         self.pipe, theirs = context.Pipe()
+        self.environment = environment
         self.task: Task | None = None
         self._tests: set[str] = set()
-        self._process = context.Process(target=_serve, args=(theirs,), env={"OMP_NUM_THREADS": threads})
+        self._process = context.Process(target=_serve, args=(theirs,), env=environment)
         self._process.start()
         theirs.close()
 
-    def give(self, task: Task, data: Data) -> None:
+    def give(self, task: Task, data: Data) -> Failure | None:
         import cloudpickle
 
         needed = {key: data[key] for key in {task.sample} | ({task.test} - self._tests)}
-        message = cloudpickle.dumps((task, needed))
+        try:
+            message = cloudpickle.dumps((task, needed))
+        except Exception as error:
+            return _unsent(task.key, error)
         self.task = task
         self._tests.add(task.test)
         with suppress(OSError):  # `receive` reports a death.
-            self.pipe.send((task.key, message))
+            self.pipe.send((task.key, task.needs, message))
+        return None
 
     def receive(self) -> Progress | Result | Failure:
         assert self.task
@@ -103,17 +132,32 @@ class _Child:
         self._process.join()
 
 
+def _unsent(key: str, error: Exception) -> Failure:
+    return Failure(key, f"The model can't be sent to a worker: {cause(error)}")
+
+
+def _exit_with(driver: int) -> None:
+    """A driver that is killed can't stop its workers, which would hold their GPUs until their cells end."""
+    while os.getppid() == driver:
+        time.sleep(0.5)
+    os._exit(1)
+
+
 def _serve(pipe: "Connection[Any, Any]") -> None:
     import cloudpickle
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C the driver stops us.
-    worker = Worker()
+    threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
+    worker, checked = Worker(), None
     with suppress(EOFError, OSError):  # The driver has gone.
         while True:
-            key, message = pipe.recv()
+            key, needs, message = pipe.recv()
             try:
+                if needs != checked:  # The plugin may have been edited since the study began.
+                    check_needs(needs)
+                    checked = needs
                 task, data = cloudpickle.loads(message)
             except Exception as error:
-                pipe.send(Failure(key, f"The model can't be sent to a worker: {cause(error)}"))
+                pipe.send(_unsent(key, error))
             else:
                 pipe.send(worker.run(task, data, pipe.send))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Self
 
 from subbench.builtin import checkpoints
@@ -28,6 +29,13 @@ class Pretrained:
     @property
     def checkpoint(self) -> Checkpoint:
         return self.found or checkpoints.find(self.source or self.name, self.revision, {})
+
+    @property
+    def local_folder(self) -> Path | None:
+        return source if isinstance(source := self.checkpoint.source, Path) else None
+
+    def moved(self, folder: Path) -> Self:
+        return replace(self, found=replace(self.checkpoint, source=folder))
 
     def fingerprint(self) -> str:
         return self.checkpoint.version + " with its own code" * self.checkpoint.trusted

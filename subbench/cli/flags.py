@@ -12,7 +12,8 @@ from subbench.study.settings import VERBS, VIEWS, Settings, View, several
 
 _METAVARS = {
     **dict.fromkeys(("out", "to"), "DIR"),
-    **dict.fromkeys(("format", "precision"), "NAME"),
+    **dict.fromkeys(("format", "precision", "encoding", "language"), "NAME"),
+    "columns": "LIST",
     "suite": "NAME|FILE",
     "sizes": "LIST",
     "size": "N",

@@ -3,6 +3,10 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 _quiet = ContextVar("quiet", default=False)
 
@@ -16,6 +20,17 @@ def quietly(quiet: bool) -> Iterator[None]:
         _quiet.reset(token)
 
 
+def announce(line: str) -> None:
+    """Tell the user something that they must know, even under --quiet."""
+    _console().print(line)
+
+
+def _console() -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
 @contextmanager
 def activity(description: str) -> Iterator[Callable[[float], None]]:
     """Gives a function to call with the fraction that is done. A terminal gets a bar, a log a line each fifth."""
@@ -23,9 +38,8 @@ def activity(description: str) -> Iterator[Callable[[float], None]]:
         yield lambda _: None
         return
     from rich import progress
-    from rich.console import Console
 
-    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    console = _console()
     console.print(description)
     if console.is_terminal or console.is_jupyter:
         columns = progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeRemainingColumn()

@@ -107,6 +107,9 @@ class Model(Named, Protocol):
     - `check(examples, dry_run)` raises `SubbenchError` for what would fail later, and fetches what workers
       need. It is called before any training, if the model has cells left to train.
     - `fine_tuned` is true for a checkpoint that has already been trained for question answering.
+    - `data_parallel` is true if it trains with the shared trainer, so that a launcher's processes can share a cell.
+    - `local_folder` is a folder that it reads, and `moved(folder) -> Model` the model that reads a copy of that. An
+      executor with no shared disk carries it.
     """
 
     def fingerprint(self) -> str:
@@ -128,6 +131,10 @@ class Task:
     seed: int
     keep: bool = False
     """Whether the result is to hold the trained model's files."""
+    work: int = 0
+    """A rough cost, in predictions."""
+    needs: Mapping[str, Mapping[str, str]] = field(default_factory=dict, compare=False)
+    """For `subbench.check_needs`, on a worker that may have other packages than the driver."""
 
 
 @dataclass(frozen=True)
@@ -149,12 +156,19 @@ class Failure:
 
 @runtime_checkable
 class Executor(Named, Protocol):
-    """A place to train cells. It never touches the store."""
+    """A place to train cells. It never touches the store. Optional members:
+
+    - `workers`, an option that `--workers` sets.
+    - `at_once`: how many cells it trains at once, or None if that varies. The default is `workers`, or 1.
+    - `lazy = True` if `map` only iterates over `tasks`, and draws one when a worker is free. Several runs on one
+      store then share the work. Else one run takes all that is left, and the others wait for it.
+    """
 
     def map(
         self, tasks: Sequence[Task], data: Mapping[str, Sequence[Example]], watch: Callable[[Progress], None]
     ) -> Iterable[Result | Failure]:
         """Give each task to a `subbench.Worker`, earlier ones first, and yield the outcomes in any order.
 
-        `data` maps the tasks' hashes to examples. Pass the workers' progress to `watch`, if you can.
+        `data` maps the tasks' hashes to examples; pickled whole, it holds each example once. Pass the workers' progress
+        to `watch`, if you can. A result is in the store by the time that the next is asked for.
         """

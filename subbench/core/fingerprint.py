@@ -38,6 +38,15 @@ def identity(component: object, fingerprint: object, hook: str) -> str:
     return digest(fingerprint, option_values(component), sources)
 
 
+def package_digests(package: str) -> list[str]:
+    """Of each source file of a package or script that has been imported."""
+    module = sys.modules.get(package)
+    files = [file for folder in getattr(module, "__path__", ()) for file in sorted(Path(folder).rglob("*.py"))]
+    if not files and (file := Path(getattr(module, "__file__", None) or "")).is_file():
+        files = [file]
+    return list(map(file_digest, files))
+
+
 def _state(component: object, names: Iterable[str]) -> dict[str, Any]:
     idle = options_of(component).keys() - option_values(component).keys()
     return {name: getattr(component, name, None) for name in names if name not in idle}
@@ -66,12 +75,8 @@ def _source(code: Any, component: object, hook: str) -> Any:
         return _part_of_file(LOADED[package], code, component, hook)
     if package == "subbench" or package in sys.stdlib_module_names:
         return None
-    module = sys.modules.get(package)
-    files = [file for folder in getattr(module, "__path__", ()) for file in sorted(Path(folder).rglob("*.py"))]
-    if not files and (file := Path(getattr(module, "__file__", None) or "")).is_file():
-        files = [file]
-    if files:
-        return [code.__qualname__, *map(file_digest, files)]
+    if digests := package_digests(package):
+        return [code.__qualname__, *digests]
     # Code that was typed into a notebook has no file.
     members = vars(code).values() if inspect.isclass(code) else [code]
     return [code.__qualname__, *(member.__code__ for member in members if inspect.isfunction(member))]

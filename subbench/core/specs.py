@@ -10,6 +10,8 @@ from subbench.core.errors import SubbenchError
 from subbench.core.options import changed_options
 
 _KEY = r"[A-Za-z_][\w-]*="
+_SECRET = r"(?:\w+[-_])?(?:api[-_]?key|password|secret)|(?:(?:access|api|auth|hf)[-_])?token"
+HIDDEN = "***"
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,16 @@ def spec_of(component: Any) -> str:
 
 def with_options(name: str, options: Mapping[str, Any]) -> str:
     written = ",".join(f"{key}={as_written(value)}" for key, value in options.items())
-    return f"{name}:{written}" if written else name
+    return masked(f"{name}:{written}" if written else name)
+
+
+def masked(spec: str) -> str:
+    """Without the value of any option that is named as a secret is, such as `api_key` or `token`."""
+    return re.sub(rf"(?i)([:,]\s*(?:{_SECRET})=).*?(?=,\s*{_KEY}|$)", rf"\1{HIDDEN}", spec)
+
+
+def masked_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: HIDDEN if value and re.fullmatch(_SECRET, key, re.I) else value for key, value in options.items()}
 
 
 def as_written(value: Any) -> str:

@@ -1,6 +1,6 @@
 """What every split goes through before it is used."""
 
-import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import filterfalse
@@ -8,6 +8,7 @@ from itertools import filterfalse
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Answer, Example
 from subbench.core.text import assumed_language, is_unspaced
+from subbench.data import limits
 
 _ENGLISH = frozenset({"the", "and", "that", "with", "this", "you"})  # About a tenth of English prose.
 _LEAST_ENGLISH = 0.015
@@ -27,7 +28,7 @@ def checked(examples: Iterable[Example], split: str) -> tuple[list[Example], lis
             absent.append(example.id)
         elif given.start is None and example.context.count(given.text) > 1:
             ambiguous.append(example.id)
-        elif given.start not in (None, found.start):
+        elif given.start not in (None, found.start) or given.text != found.text:
             moved.append(example.id)
         result.append(replace(example, answers=located))
     if not result:
@@ -37,11 +38,29 @@ def checked(examples: Iterable[Example], split: str) -> tuple[list[Example], lis
         "no offset and an answer that occurs more than once, so the first is used": ambiguous,
         "an answer that is not in the context, so not trained on and in no position subdomain": absent,
     }
-    return result, [
-        f"{len(ids):,} of the {split}'s examples had {what} (first ids: {', '.join(ids[:3])})."
-        for what, ids in findings.items()
-        if ids
-    ]
+    return result, [_counted(ids, f"of the {split}'s examples had {what}") for what, ids in findings.items() if ids]
+
+
+def summary(examples: Sequence[Example], name: str) -> tuple[str, list[str]]:
+    """What was read from a user's own data, and notices of what may be a slip in it."""
+    fields = dict.fromkeys(field for example in examples for field in example.fields)
+    read = f"Read {len(examples):,} examples on {len({e.context for e in examples}):,} passages from {name}."
+    findings = {
+        "examples have no answer, and count as unanswerable": [
+            example.id for example in examples if not example.answers
+        ],
+        "ids each stand for several examples, which are all kept": [
+            key for key, count in Counter(example.id for example in examples).items() if count > 1
+        ],
+    }
+    return (
+        read + f" Extra fields: {', '.join(list(fields)[:20])}." * bool(fields),
+        [f"{name}: {_counted(ids, what)}" for what, ids in findings.items() if ids],
+    )
+
+
+def _counted(ids: Sequence[str], what: str) -> str:
+    return f"{len(ids):,} {what} (first ids: {', '.join(ids[:3])})."
 
 
 def check_language(examples: list[Example], stated: str, name: str) -> list[Example]:
@@ -52,25 +71,32 @@ def check_language(examples: list[Example], stated: str, name: str) -> list[Exam
     if len(unspaced) > len(contexts) / 2:
         if stated and not is_unspaced(stated):
             raise SubbenchError(
-                f"{name} is written without spaces, which '{stated}' is not. Give it as NAME:language={unspaced[0]}."
+                f"{name} is written without spaces, which '{stated}' is not. Give --language {unspaced[0]}."
             )
     elif not stated:
         words = " ".join(contexts).lower().split()
         if len(words) > _WORDS_TO_JUDGE and sum(word in _ENGLISH for word in words) < _LEAST_ENGLISH * len(words):
             raise SubbenchError(
                 f"{name} doesn't look like English, and scoring depends on the language. "
-                "Give its code, as in NAME:language=de, or NAME:language=en if it is English."
+                "Give its code, as in --language de or FILE:language=de, or en if it is English."
             )
     return examples
 
 
-def overlap(train: Sequence[Example], test: Sequence[Example]) -> list[str]:
-    """A notice if some test questions, with their contexts, are also trained on."""
-    asked = {(example.context, example.question) for example in test}
-    shared = asked.intersection((example.context, example.question) for example in train)
-    if not shared:
-        return []
-    return [f"{len(shared):,} of the test questions are also in the training split, which inflates scores."]
+def overlap(train: Sequence[Example], test: Sequence[Example]) -> list[tuple[str, str]]:
+    """What the test split shares with the training split: a sentence for the results, and the same with ids."""
+    passages = {example.context for example in test}
+    asked = {(example.context, example.question) for example in train if example.context in passages}
+    read = {context for context, _ in asked}
+    findings = {
+        "of the test questions are also in the training split, which inflates scores": [
+            e.id for e in test if (e.context, e.question) in asked
+        ],
+        "new test questions are on passages that the training split also has": [
+            e.id for e in test if e.context in read and (e.context, e.question) not in asked
+        ],
+    }
+    return [(f"{len(ids):,} {what}.", _counted(ids, what)) for what, ids in findings.items() if ids]
 
 
 def _is_sound(example: Example, split: str) -> bool:
@@ -78,6 +104,8 @@ def _is_sound(example: Example, split: str) -> bool:
     if not isinstance(example, Example):
         raise SubbenchError(f"The {split} holds a {type(example).__name__}. Give subbench.Example objects.")
     texts = [example.id, example.context, example.question, example.title, *example.accepted]
+    if example.fields:
+        texts += [text for pair in example.fields.items() for text in pair if isinstance(text, str)]
     for answer in example.answers:
         if not (isinstance(answer, Answer) and (answer.start is None or type(answer.start) is int)):
             raise SubbenchError(f"Example {example.id!a} of the {split}: an answer's start must be a whole number.")
@@ -93,6 +121,11 @@ def _is_sound(example: Example, split: str) -> bool:
         raise SubbenchError(
             f"Example {example.id!a} of the {split} holds half of a surrogate pair, which is no character. Repair it."
         ) from None
+    if len(example.context) > limits.CONTEXT:
+        raise SubbenchError(
+            f"Example {example.id!a} of the {split} has a context of over {limits.CONTEXT:,} characters, which is the "
+            "limit. Split it."
+        )
     for answer in example.answers:
         text, start = answer.text, answer.start
         if start is None or start < 0 or not text.strip() or not example.context.startswith(text, start):
@@ -101,7 +134,13 @@ def _is_sound(example: Example, split: str) -> bool:
 
 
 def _located(answer: Answer, context: str) -> Answer:
-    if not answer.text.strip():
+    text = answer.text if answer.text in context else answer.text.strip()
+    if not text.strip() or text not in context:
         return Answer(answer.text)
-    starts = [match.start() for match in re.finditer(f"(?={re.escape(answer.text)})", context)]
-    return Answer(answer.text, min(starts, key=lambda start: abs(start - (answer.start or 0)), default=None))
+    near = min(max(answer.start or 0, 0), len(context) * 2)
+    # Browsers count UTF-16 units, and a file that Windows saved again has two characters for each line end.
+    by_units = len(context.encode("utf-16-le")[: 2 * near].decode("utf-16-le", "ignore"))
+    by_lines = near + context.replace("\r\n", "\0").count("\0", 0, near)
+    exact = [start for start in (near, by_units, by_lines) if context.startswith(text, start)]
+    around = [start for start in (context.rfind(text, 0, near + len(text)), context.find(text, near)) if start >= 0]
+    return Answer(text, exact[0] if exact else min(around, key=lambda start: abs(start - near)))

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 
 from subbench.core.example import Example
-from subbench.data.squad import to_record
+from subbench.data.flat import to_record
 
 
 def dataset_files(splits: Mapping[str, Sequence[Example]]) -> Iterator[tuple[str, bytes]]:

@@ -1,44 +1,83 @@
 """What the readers of files share."""
 
-import gzip
+import codecs
 import io
-import json
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from subbench.core.errors import SubbenchError, cause
+from subbench.data import limits
+
+Record = tuple[int, Any]
+"""A value, and the number of its line or row."""
+FAULTS = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
+
+_CHUNK = 1 << 20
 
 
-def read_text(path: Path, encoding: str = "utf-8-sig") -> str:
-    """The file is gzipped if its name ends in `.gz`."""
+def encoding_name(name: Any) -> str:
+    """An option's parser."""
     try:
-        content = path.read_bytes()
-        return (gzip.decompress(content) if path.suffix.lower() == ".gz" else content).decode(encoding)
-    except UnicodeDecodeError as error:
-        raise SubbenchError(f"{path} is not UTF-8 text (see byte {error.start:,}). Save it as UTF-8.") from error
-    except (OSError, EOFError, zlib.error) as error:
-        raise SubbenchError(f"Can't read {path} ({cause(error)}). Check the path, and that it is whole.") from error
+        "".encode(str(name))
+    except (LookupError, ValueError):
+        raise ValueError("give a name such as utf-8, cp1252, utf-16 or gb18030") from None
+    return codecs.lookup(str(name)).name
 
 
-def numbered_lines(path: Path, encoding: str = "utf-8-sig") -> Iterator[tuple[int, str]]:
-    """Those that aren't blank. Unlike `str.splitlines`, this doesn't break at a separator inside JSON text."""
-    lines = enumerate(io.StringIO(read_text(path, encoding), newline=None), 1)
-    return ((number, line.strip()) for number, line in lines if line.strip())
-
-
-def parse_json(text: str) -> Any:
-    """An offset that was saved as 12.0 is 12."""
-    return json.loads(text, parse_float=lambda digits: int(n) if (n := float(digits)).is_integer() else n)
+def suffix(path: Path) -> str:
+    """In lower case, and before any `.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 @contextmanager
-def expecting(place: object, layout: str) -> Iterator[None]:
-    """Turn a fault in parsing `place` into an error that says what `layout` was wanted."""
+def opened(path: Path) -> Iterator[IO[bytes]]:
+    """Its bytes, unpacked if its name ends in `.gz`."""
+    from isal import igzip, isal_zlib  # zlib would take too long to find that a file is past the limit.
+
     try:
-        yield
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        found = f"there is no {error}" if isinstance(error, KeyError) else cause(error)
-        raise SubbenchError(f"Can't read {place} ({found}). It must be {layout}.") from error
+        size = path.stat().st_size
+        if packed := path.suffix.lower() == ".gz":
+            with igzip.open(path) as trial:
+                size = 0
+                while size <= limits.BYTES and (chunk := trial.read(_CHUNK)):
+                    size += len(chunk)
+        limits.check_size(path, size)
+        with igzip.open(path) if packed else path.open("rb") as file:
+            yield file
+    except (OSError, EOFError, isal_zlib.error) as error:  # type: ignore[misc]
+        raise SubbenchError(f"Can't read {path} ({cause(error)}). Check the path, and that it is whole.") from error
+    except MemoryError:
+        raise SubbenchError(f"{path} doesn't fit in memory. JSON Lines and Parquet need the least.") from None
+
+
+@contextmanager
+def opened_text(path: Path, encoding: str | None = None) -> Iterator[IO[str]]:
+    """With its line ends as they are."""
+    with opened(path) as file:
+        try:
+            yield io.TextIOWrapper(file, "utf-8-sig" if encoding in (None, "utf-8") else encoding, newline="")
+        except UnicodeError as error:
+            raise not_text(path, encoding) from error
+
+
+def not_text(path: Path, encoding: str | None) -> SubbenchError:
+    return SubbenchError(
+        f"{path} is not {(encoding or 'utf-8').upper()} text. Name its encoding, as in --encoding cp1252 or "
+        "--encoding utf-16, or save it as UTF-8."
+    )
+
+
+def numbered_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, str]]:
+    """Those that aren't blank. Unlike `str.splitlines`, this doesn't break at a separator inside JSON text."""
+    with opened_text(path, encoding) as file:
+        yield from ((number, line.strip()) for number, line in enumerate(file, 1) if not line.isspace())
+
+
+def unreadable(place: object, error: Exception, advice: str) -> SubbenchError:
+    """For one of the `FAULTS`."""
+    if isinstance(error, RecursionError):
+        return limits.too_deep(place)
+    found = f"it has no {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0][:200]
+    return SubbenchError(f"Can't read {place}: {found.rstrip('.')}. {advice}".rstrip())

@@ -1,14 +1,11 @@
 """Datasets on the Hugging Face hub."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from subbench.core.errors import SubbenchError, Unavailable, cause
-from subbench.core.example import Example
 from subbench.core.files import cache_folder, whole
 from subbench.core.fingerprint import digest
 from subbench.data.download import TIMEOUT
-from subbench.data.squad import from_records
 
 
 def hub_splits(repository: str, config: str | None = None, *, settled: bool = False) -> dict[str, Path]:
@@ -31,16 +28,6 @@ def hub_splits(repository: str, config: str | None = None, *, settled: bool = Fa
             if not (copy := copies / commit).exists():
                 _download(repository, config, commit, copy)
     return {file.stem: file for file in sorted(copy.glob("*.parquet"))}
-
-
-def read_hub(splits: dict[str, Path], wanted: Sequence[str], repository: str, language: str) -> list[Example]:
-    """The first of the splits `wanted` that there is."""
-    import pyarrow.parquet as pq
-
-    name = next((name for name in wanted if name in splits), None)
-    if name is None:
-        raise SubbenchError(f"The dataset '{repository}' has no split '{wanted[0]}'. It has: {', '.join(splits)}.")
-    return from_records(pq.ParquetFile(splits[name]).read().to_pylist(), f"the dataset '{repository}'", language)
 
 
 def _download(repository: str, config: str | None, commit: str, copy: Path) -> None:

@@ -1,30 +1,103 @@
 """Files of another system's predictions."""
 
-import json
-from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from math import inf
 from pathlib import Path
 from typing import Any
 
 from subbench.core.errors import SubbenchError
-from subbench.data.files import expecting, read_text
+from subbench.data.cells import as_text, name_of
+from subbench.data.files import FAULTS, unreadable
+from subbench.data.reading import Placed, file_records
+from subbench.data.tables import Header
+
+_IDS = ("id", "qid", "question_id", "example_id")
+_PREDICTIONS = ("prediction_text", "prediction", "predicted_answer", "predictions", "nbest", "n_best")
+_VAGUE = ("answer", "text")
+"""Beside a column that we don't know, one of these may be the gold answer."""
+_SCORES = ("probability", "score")
+_HARMLESS = {*_IDS, *_SCORES, "start", "end", "start_logit", "end_logit", "no_answer_probability"}
+_FORMS = 'It must be {"id": "answer", ...}, or records of id and prediction_text.'
 
 
-def read_predictions(path: Path) -> dict[str, str]:
-    """`{id: answer}`. A bare number stays the text that it was, and null is no answer."""
+def read_predictions(path: Path, encoding: str | None = None, column: str | None = None) -> dict[str, str]:
+    """Each id's answer. A bare number stays the text that it was, and null is no answer."""
 
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         found = dict(pairs)
-        if clash := Counter(key for key, value in pairs if found[key] != value):
-            raise SubbenchError(f"{path} has different answers for the id '{next(iter(clash))}'. Keep one.")
+        for key in (key for key, value in pairs if found[key] is not value and found[key] != value):
+            raise _clash(path, key)
         return found
 
-    with expecting(path, 'one JSON object of the form {"id": "answer", ...}'):
-        content = json.loads(read_text(path), object_pairs_hook=unique, parse_int=str, parse_float=str)
-        if not isinstance(content, dict):
-            raise TypeError("it is no object")
-        for key, answer in content.items():
-            if not isinstance(answer, str | None):
-                raise TypeError(f"the answer for '{key}' is no text")
-            if answer and not answer.isascii() and any("\ud800" <= character <= "\udfff" for character in answer):
-                raise ValueError(f"the answer for {key!a} holds half of a surrogate pair")
-        return {key: answer or "" for key, answer in content.items()}
+    header = Header(lambda names: _keys(names, column) is not None, lambda names: _no_columns(path, names))
+    return predictions_of(file_records(path, header, encoding, pairs=unique), path, column)
+
+
+def predictions_of(records: Iterable[Placed], source: object, column: str | None = None) -> dict[str, str]:
+    """Of several records for one id, the one with the highest score counts."""
+    best: dict[str, tuple[float | None, str]] = {}
+    for unit, number, record in records:
+        try:
+            for key, score, answer in _entries(record, source, column):
+                known, other = best.setdefault(key, (score, answer))
+                if answer != other and (score is None or known is None):
+                    raise _clash(source, key)
+                if score is not None and known is not None and score > known:
+                    best[key] = score, answer
+        except FAULTS as error:
+            raise unreadable(f"{unit} {number:,} of {source}", error, _FORMS) from error
+    return {key: answer for key, (_, answer) in best.items()}
+
+
+def _entries(record: Any, source: object, column: str | None) -> Iterator[tuple[str, float | None, str]]:
+    if not isinstance(record, dict):
+        raise TypeError("it is no object")
+    if keys := _keys(list(record), column):
+        key = as_text(record[keys[0]], "id")
+        yield str(key), _score(record), _answer(record[keys[1]], key)
+    elif len(record) > 1 and any(name_of(name) in _IDS for name in list(record)[:20]):
+        raise _no_columns(source, list(record))
+    else:
+        yield from ((as_text(key, "id"), None, _answer(value, key)) for key, value in record.items())
+
+
+def _keys(names: Sequence[Any], column: str | None) -> tuple[Any, Any] | None:
+    """Those of the id and of the prediction."""
+    known = {name_of(name): name for name in names if name != ""}
+    vague = _VAGUE if len(known.keys() - _HARMLESS) == 1 else ()
+    own_id = next((known[name] for name in _IDS if name in known), None)
+    answer = next(
+        (known[name] for name in ([name_of(column)] if column else _PREDICTIONS + vague) if name in known), None
+    )
+    return None if own_id is None or answer is None else (own_id, answer)
+
+
+def _answer(value: Any, key: str) -> str:
+    """Of an n-best list, the candidate with the highest score, or else the first."""
+    if isinstance(value, list) and all(isinstance(one, dict | str) for one in value):
+        scores = [_score(one) if isinstance(one, dict) else None for one in value]
+        ranked = [-inf if score is None else score for score in scores]
+        value = value[0 if None in scores else ranked.index(max(ranked))] if value else None
+    if isinstance(value, dict):
+        value = next((value[name] for name in (*_PREDICTIONS, *_VAGUE) if name in value), value)
+    text = "" if value is None else str(as_text(value, f"answer for {key!a}"))
+    if not text.isascii() and any("\ud800" <= character <= "\udfff" for character in text):
+        raise ValueError(f"the answer for {key!a} holds half of a surrogate pair")
+    return text
+
+
+def _score(record: dict[Any, Any]) -> float | None:
+    value = next((value for name, value in record.items() if name_of(name) in _SCORES), None)
+    return None if value is None else float(as_text(value, "score").replace(",", "."))
+
+
+def _clash(source: object, key: str) -> SubbenchError:
+    return SubbenchError(f"{source} has different answers for the id {key!a}. Keep one.")
+
+
+def _no_columns(source: object, names: Sequence[Any]) -> SubbenchError:
+    has = ", ".join(ascii(str(name)[:30]) for name in names[:12]) or "none"
+    return SubbenchError(
+        f"{source} needs the columns id and prediction_text. Its columns: {has}. "
+        "If another holds the predictions, give it as FILE:column=NAME."
+    )

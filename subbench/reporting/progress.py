@@ -10,7 +10,7 @@ from subbench.core.monitor import Progress
 from subbench.reporting.blocks import plain
 from subbench.reporting.shell import command
 from subbench.reporting.terminal import Terminal
-from subbench.reporting.words import duration
+from subbench.reporting.words import counted, duration
 from subbench.study.pace import Pace
 from subbench.study.plan import Job, Plan
 
@@ -24,7 +24,7 @@ _SECONDS_BETWEEN_ESTIMATES = 0.5
 class StudyProgress:
     """An `Observer`: a live bar on a terminal, and everywhere a line for each cell."""
 
-    def __init__(self, terminal: Terminal, plan: Plan, jobs: Sequence[Job], workers: int) -> None:
+    def __init__(self, terminal: Terminal, plan: Plan, jobs: Sequence[Job], workers: int | None) -> None:
         from rich import progress
 
         self.failures: list[Failure] = []
@@ -33,7 +33,7 @@ class StudyProgress:
         self._total = len(jobs)
         self._pace = Pace()
         self._started, self._estimated = monotonic(), 0.0
-        self._announced = self._warned = False
+        self._announced = self._warned = self._waited = False
         self._bars = progress.Progress(
             progress.TextColumn("{task.description}", markup=False),
             progress.BarColumn(bar_width=20),
@@ -85,13 +85,23 @@ class StudyProgress:
         left = self._estimate()
         self._terminal.say(f"{name}: {duration(sum(seconds.values()))}" + (f"; {duration(left)} left" if left else ""))
 
+    def found(self, key: str) -> None:
+        del self._left[key]
+
+    def waiting(self, cells: int) -> None:
+        if not self._waited:
+            self._terminal.say(f"Another run on this store is training the last {counted(cells, 'cell')}. Waiting.")
+        self._waited = True
+
     def _estimate(self) -> float | None:
         self._estimated = monotonic()
         if not self._left:
             self._bars.update(self._whole, visible=False)
             return None
-        work = self._pace.left(self._left.values())
-        left = None if work is None else work / min(self._workers, len(self._left))
+        # A cluster may not know how many workers it has, and a queue's waits can't be foreseen.
+        workers = self._workers or len(self._running)
+        work = self._pace.left(self._left.values()) if workers else None
+        left = None if work is None else work / min(workers, len(self._left))
         self._bars.update(
             self._whole,
             description=f"{self._total - len(self._left)} of {self._total} cells",

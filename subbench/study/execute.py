@@ -1,19 +1,22 @@
 """Trains the cells that a store lacks, and stores them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import Protocol
+from itertools import chain
+from typing import Any, Protocol
 
 from subbench.core.blame import blame, located, named, plugin_of
-from subbench.core.contracts import Executor, Failure, Result
+from subbench.core.contracts import Executor, Failure, Result, Task
 from subbench.core.errors import SubbenchError
-from subbench.core.example import Example
 from subbench.core.monitor import Progress
+from subbench.study.parcel import Parcel
 from subbench.study.plan import Job, Plan
 from subbench.study.records import Partition
-from subbench.study.sampling import Sample
 from subbench.study.scoring import score_cell, scores
 from subbench.study.store import Store
+
+_SECONDS_BETWEEN_LOOKS = 0.5
 
 
 class Observer(Protocol):
@@ -21,14 +24,34 @@ class Observer(Protocol):
 
     def finished(self, outcome: Result | Failure) -> None: ...
 
+    def found(self, key: str) -> None:
+        """Another run has trained this cell."""
 
-def missing(plans: Sequence[Plan], store: Store) -> list[Job]:
+    def waiting(self, cells: int) -> None:
+        """Other runs are training all that is left."""
+
+
+def missing(plans: Sequence[Plan], store: Store, damaged: Collection[str | None] = ()) -> list[Job]:
     """The jobs left to do. The first seed and the small sizes lead, so that a study cut short is of use."""
     jobs: dict[str, Job] = {}
     for key, job in (item for plan in plans for item in plan.jobs.items()):
-        if not store.has_cell(key) or (job.task.keep and not store.has_model(key)):
+        if key in damaged or not _is_done(job, store):
             jobs[key] = job if job.task.keep else jobs.get(key, job)
     return sorted(jobs.values(), key=lambda job: (job.cell.seed, job.cell.size))
+
+
+def for_several_workers(jobs: Sequence[Job]) -> list[Job]:
+    """Ends on short cells, so that no worker is left alone with a long one.
+
+    The first seed keeps its order. If it is the only one, its first third does.
+    """
+    first = sum(job.cell.seed == jobs[0].cell.seed for job in jobs)
+    kept = first if first < len(jobs) else first // 3
+    return [*jobs[:kept], *sorted(jobs[kept:], key=lambda job: (job.cell.seed, -job.task.work))]
+
+
+def _is_done(job: Job, store: Store) -> bool:
+    return store.has_cell(job.task.key) and (not job.task.keep or store.has_model(job.task.key))
 
 
 def check_models(jobs: Sequence[Job], dry_run: bool) -> None:
@@ -36,12 +59,8 @@ def check_models(jobs: Sequence[Job], dry_run: bool) -> None:
     for key in dict.fromkeys(job.task.model_key for job in jobs):
         own = [job for job in jobs if job.task.model_key == key]
         if check := getattr(own[0].task.model, "check", None):
-            # Samples of one order nest, so its largest holds all the others.
-            by_size = sorted(own, key=lambda job: job.sample.size)
-            largest = list({(id(job.sample.order), job.task.test): job for job in by_size}.values())
-            examples = {id(example): example for part in _Data(largest).values() for example in part}
             try:
-                check(list(examples.values()), dry_run)
+                check(Parcel.of(own).distinct(), dry_run)
             except Exception as error:
                 plugin = plugin_of(own[0].task.model)
                 model = f"'{own[0].cell.model}'" + (f" of the plugin '{plugin}'" if plugin else "")
@@ -63,20 +82,47 @@ def record(plan: Plan, store: Store) -> None:
 
 
 def train(plans: Sequence[Plan], jobs: Sequence[Job], executor: Executor, store: Store, observer: Observer) -> None:
-    """Store and score each cell as it finishes. One that fails is left out, and the rest go on."""
-    waiting = {job.task.key: job for job in jobs}
-    with blame(named("executor", executor)):
-        outcomes = executor.map([job.task for job in jobs], _Data(jobs), observer.progressed)
-        try:
-            for outcome in outcomes:
-                if job := waiting.pop(outcome.key, None):
-                    observer.finished(
-                        _attributed(job, outcome) if isinstance(outcome, Failure) else _keep(job, outcome, plans, store)
-                    )
-        finally:
-            getattr(outcomes, "close", lambda: None)()  # A generator stops its workers here.
-    for key in waiting:
-        observer.finished(Failure(key, f"The executor '{executor.name}' gave no result."))
+    """Store and score each cell as it finishes. One that fails is left out, and the rest go on.
+
+    A cell that another run is training is waited for, and trained here only if that run gives it up.
+    """
+    from subbench.study.claims import claims_on
+
+    left = {job.task.key: job for job in jobs}
+
+    def claimed() -> Iterator[Task]:
+        for key, job in list(left.items()):
+            if not _is_done(job, store) and not claims.take(key):
+                continue
+            if _is_done(job, store):  # Asked again, since the other run may have finished it just now.
+                claims.drop(key)
+                observer.found(left.pop(key).task.key)
+            else:
+                yield job.task
+
+    def finish(outcome: Result | Failure) -> None:
+        job = left.pop(outcome.key)
+        outcome = _attributed(job, outcome) if isinstance(outcome, Failure) else _keep(job, outcome, plans, store)
+        claims.drop(outcome.key)
+        observer.finished(outcome)
+
+    with claims_on(store) as claims, blame(named("executor", executor)):
+        while left:
+            free = claimed()
+            if first := next(free, None):
+                tasks: Any = chain([first], free) if getattr(executor, "lazy", False) else [first, *free]
+                outcomes = executor.map(tasks, Parcel.of(list(left.values())), observer.progressed)
+                try:
+                    for outcome in outcomes:
+                        if outcome.key in claims.held:
+                            finish(outcome)
+                finally:
+                    getattr(outcomes, "close", lambda: None)()  # A generator stops its workers here.
+                for key in [*claims.held, *(task.key for task in free)]:
+                    finish(Failure(key, f"The executor '{executor.name}' gave no result."))
+            elif left:
+                observer.waiting(len(left))
+                time.sleep(_SECONDS_BETWEEN_LOOKS)
 
 
 def _attributed(job: Job, failure: Failure) -> Failure:
@@ -117,20 +163,3 @@ def check_published(plan: Plan, store: Store) -> None:
                 f"{store.folder} is a published copy, which holds no predictions, so {lacking:,} of its cells can't be "
                 f"scored by the new metric '{metric.name}'. Run this on the full store, or give another --out."
             )
-
-
-class _Data(Mapping[str, Sequence[Example]]):
-    """The jobs' examples by hash, listed only when they are asked for."""
-
-    def __init__(self, jobs: Sequence[Job]) -> None:
-        self._samples = {job.task.sample: job.sample for job in jobs}
-        self._samples |= {job.task.test: Sample(job.test, range(len(job.test)), len(job.test)) for job in jobs}
-
-    def __getitem__(self, key: str) -> Sequence[Example]:
-        return self._samples[key].examples()
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._samples)
-
-    def __len__(self) -> int:
-        return len(self._samples)

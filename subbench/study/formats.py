@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from subbench.data.arrow import check_parquet
+
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
@@ -18,6 +20,7 @@ def read_table(path: Path) -> Any:
     import pyarrow.parquet as pq
 
     with pq.ParquetFile(path, page_checksum_verification=True) as file:
+        check_parquet(file, path)
         return file.read(use_threads=False)
 
 

@@ -10,9 +10,12 @@ from typing import Self
 from subbench.core.errors import SubbenchError
 from subbench.core.example import MISSING, Answer, Example
 from subbench.core.fingerprint import digest
-from subbench.core.options import configure, option
+from subbench.core.options import configure, inherit, option
 from subbench.core.specs import parse_spec
-from subbench.data.predictions import read_predictions
+from subbench.data.arrow import frame_records, plain
+from subbench.data.own import OwnData
+from subbench.data.predictions import predictions_of, read_predictions
+from subbench.data.reading import counting
 
 
 @dataclass(frozen=True)
@@ -57,15 +60,22 @@ class Predictions:
 @dataclass(frozen=True)
 class _Options:
     label: str = option("", "Its name in results.")
+    column: str | None = option(None, "The column that holds the predictions.")
+    encoding: str | None = inherit(OwnData, "encoding")
 
 
-def predictions(wanted: object, number: int) -> Predictions:
-    """From `FILE[:label=NAME]` or, in Python, from `{id: answer}`, which is named by its `number`."""
-    if isinstance(wanted, Mapping) and all(isinstance(answer, str | None) for answer in wanted.values()):
-        return Predictions(f"predictions-{number}", {str(key): answer or "" for key, answer in wanted.items()})
+def systems(given: Sequence[object]) -> Sequence[object]:
+    """In Python, a list of records is one system's predictions, and any other list has an item for each system."""
+    return [list(given)] if given and all(isinstance(one, Mapping) and "id" in one for one in given) else given
+
+
+def predictions(wanted: object, number: int, encoding: str | None) -> Predictions:
+    """From `FILE[:label=NAME]` or, in Python, from `{id: answer}` or a DataFrame, which is named by its `number`."""
     if not isinstance(wanted, str | PathLike):
-        raise SubbenchError("Predictions must be a file, or a dict from ids to answers that are text.")
-    name, options = parse_spec(wanted) if isinstance(wanted, str) else (wanted, {})
-    path = Path(name).expanduser()
-    label = configure(_Options(), options, f"The predictions file {name}").label
-    return Predictions(label or Path(path.name.removesuffix(".gz")).stem, read_predictions(path))
+        items = wanted if isinstance(wanted, list) else [dict(wanted) if isinstance(wanted, Mapping) else wanted]
+        records = frame_records(wanted) if hasattr(wanted, "columns") else enumerate(map(plain, items), 1)
+        return Predictions(name := f"predictions-{number}", predictions_of(counting("row", records), name))
+    file, given = parse_spec(wanted) if isinstance(wanted, str) else (wanted, {})
+    path, options = Path(file).expanduser(), configure(_Options(), given, f"The predictions file {file}")
+    answers = read_predictions(path, options.encoding or encoding, options.column)
+    return Predictions(options.label or Path(path.name.removesuffix(".gz")).stem, answers)

@@ -13,7 +13,7 @@ from subbench.core.fingerprint import identity
 from subbench.core.options import option_values
 from subbench.core.recipe import Recipe
 from subbench.core.registry import Registry
-from subbench.core.specs import parse_spec, spec_of
+from subbench.core.specs import masked_options, parse_spec, spec_of
 from subbench.core.text import count_words
 from subbench.study.records import ModelRecord
 from subbench.study.splits import Splits
@@ -47,7 +47,8 @@ def prepared(entry: Entry, setup: Setup, trains: bool) -> tuple[Model, ModelReco
             f"The model '{entry.name}' is not fine-tuned for question answering, so its answers would be noise. "
             "Train it with `subbench run`, or give a checkpoint such as deepset/roberta-base-squad2."
         )
-    return model, ModelRecord(entry.name, key, option_values(model), bool(getattr(model, "fine_tuned", False)))
+    options = masked_options(option_values(model))
+    return model, ModelRecord(entry.name, key, options, bool(getattr(model, "fine_tuned", False)))
 
 
 def default_recipe(splits: Splits, trains: bool) -> Recipe:

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Mapping
 from statistics import mean
 
 from subbench.core.monitor import Progress, Stage
-from subbench.study.plan import Job, Plan
+from subbench.study.plan import Job, Plan, training_cost
 from subbench.study.store import Store
 
 _STAGES: tuple[Stage, ...] = ("training", "predicting")
-_TRAINING_OVER_PREDICTING = 3  # A backward pass costs two forward ones.
 _ENOUGH_SECONDS = 3.0
 
 
@@ -60,7 +59,7 @@ class Pace:
         }
         if not rates:
             return None
-        ratio = _TRAINING_OVER_PREDICTING * (getattr(job.task.model, "epochs", None) or 1)
+        ratio = training_cost(job.task.model)
         rates.setdefault("training", rates.get("predicting", 0.0) * ratio)
         rates.setdefault("predicting", rates["training"] / ratio)
         return rates
@@ -76,9 +75,9 @@ def _examples(job: Job, stage: Stage) -> int:
     return job.sample.size if stage == "training" else len(job.test)
 
 
-def stored_pace(plans: Iterable[Plan], store: Store) -> Pace:
-    """That of the plans' cells which the store has."""
-    pace = Pace()
-    for job in (job for plan in plans for job in plan.jobs.values() if store.has_cell(job.task.key)):
+def stored_pace(plans: Iterable[Plan], left: Iterable[Job], store: Store) -> Pace:
+    """That of the plans' cells that are not `left` to do."""
+    pace, undone = Pace(), {job.task.key for job in left}
+    for job in (job for plan in plans for job in plan.jobs.values() if job.task.key not in undone):
         pace.finished(job, store.details(job.task.key).get("seconds", {}))
     return pace

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 from itertools import product
@@ -18,7 +19,7 @@ from subbench.core.specs import spec_of
 from subbench.study.records import Partition
 from subbench.study.sampling import Pool
 from subbench.study.splits import Splits
-from subbench.study.store import Store
+from subbench.study.store import Damaged, Store
 
 
 @dataclass(frozen=True)
@@ -71,11 +72,16 @@ class Partitioner:
                 return self._fit(axis, splits, test)
             data = splits.train.hash, splits.test.hash, test.hash, self._test_only
             key = digest(axis.name, identity(axis, axis.fingerprint(), "subbench_axes"), data)
-            if known := self.fits.get(key) or (self._store and self._store.fit(key)):
+            if known := self.fits.get(key) or self._stored(key):
                 return known
             if self._dry_run and not getattr(axis, "ready", lambda _: False)([*splits.train.given, *test.given]):
                 return Pending(len(getattr(axis, "subdomains", ())))
             return self.fits.setdefault(key, self._fit(axis, splits, test))
+
+    def _stored(self, key: str) -> Partition | None:
+        with suppress(Damaged):  # It is fitted again, and `run` names the damage as it mends it.
+            return self._store.fit(key) if self._store else None
+        return None
 
     def _fit(self, axis: Axis, splits: Splits, test: Pool) -> Partition:
         # A quantile doesn't depend on the order of examples, and ordering them would take most of `eval`'s time.

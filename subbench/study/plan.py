@@ -9,6 +9,7 @@ from typing import TypeVar
 from subbench.core.contracts import MIXED, Metric, Model, Setup, Task
 from subbench.core.errors import SubbenchError
 from subbench.core.fingerprint import digest
+from subbench.core.needs import Needs, needs_of
 from subbench.core.options import options_of
 from subbench.core.recipe import Recipe
 from subbench.core.registry import Registry
@@ -78,7 +79,9 @@ class Planner:
         # Every name is looked up before any data is read, so that a typo is refused at once.
         axes = by_name("axes", (crossing(registry, axis) for axis in settings.axis), lambda axis: axis.name)
         metrics = by_name("metrics", (registry.resolve("metric", metric) for metric in settings.metric), spec_of)
-        files = [given.predictions(file, number) for number, file in enumerate(settings.predictions, 1)]
+        files = [
+            given.predictions(one, n, settings.encoding) for n, one in enumerate(given.systems(settings.predictions), 1)
+        ]
         entries = [models.entry(registry, model) for model in (*settings.model, *files)]
         entries = list(by_name("models", entries, lambda entry: entry.name).values())
 
@@ -98,7 +101,8 @@ class Planner:
         parts = parts or {"": Partition(test.hash, {}, {}, [], [None] * len(test), [])}
         plans = [axis_plan(name, partition, splits.train, settings) for name, partition in parts.items()]
         fitted = [(plan, plan.partition) for plan in plans if isinstance(plan.partition, Partition)]
-        jobs = [job for plan in plans for job in _jobs(plan, ready, splits.train, test, settings)]
+        needs = {about.key: needs_of(model, registry.versions) for model, about in ready}
+        jobs = [job for plan in plans for job in _jobs(plan, ready, needs, splits.train, test, settings)]
         notes = [*splits.notes, *(note for _, partition in fitted for note in partition.notes)]
         record = StudyRecord(
             dataset=splits.name,
@@ -115,7 +119,7 @@ class Planner:
             created=datetime.now(UTC).isoformat(),
             f1=metric_records[-1].key if trains else None,
         )
-        notices = [*splits.notices, *(notice for _, notice in findings)]
+        notices = [notice for _, notice in findings]
         if any(getattr(settings, name) is not None for name in options_of(Recipe)):
             fixed = [e.name for e in entries if not hasattr(e.model, "prepare") and e.model not in files]
             notices += [
@@ -149,12 +153,20 @@ def by_name(kind: str, components: Iterable[T], name: Callable[[T], str]) -> dic
     return named
 
 
-def _jobs(axis: AxisPlan, ready: Ready, train: Pool, test: Pool, settings: Settings) -> Iterator[Job]:
+def _jobs(
+    axis: AxisPlan, ready: Ready, needs: Mapping[str, Needs], train: Pool, test: Pool, settings: Settings
+) -> Iterator[Job]:
     for (seed, trained_on, sample), (model, about) in product(_samples(axis, train, settings), ready):
         key = digest(about.key, seed, sample.hash, test.hash)
         cell = CellRecord(axis.name, about.name, trained_on, sample.size, seed, key)
-        task = Task(key, model, about.key, sample.hash, test.hash, seed, keep=settings.keep_models)
+        work = round(training_cost(model) * sample.size + len(test))
+        task = Task(key, model, about.key, sample.hash, test.hash, seed, settings.keep_models, work, needs[about.key])
         yield Job(task, cell, sample, test)
+
+
+def training_cost(model: Model) -> float:
+    """Of one example, in predictions. A backward pass costs two forward ones."""
+    return 3 * (epochs if isinstance(epochs := getattr(model, "epochs", None), int | float) and epochs > 0 else 1)
 
 
 def _samples(axis: AxisPlan, train: Pool, settings: Settings) -> Iterator[tuple[int, str, Sample]]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from subbench.core.errors import SubbenchError
-from subbench.study.formats import read_json, read_table, write_json, write_table
+from subbench.study.formats import write_json, write_table
 from subbench.study.shelf import Shelf
 from subbench.study.store import Store
 
@@ -52,7 +52,5 @@ def _copy(source: Store, target: Store, kind: str, key: str) -> None:
 def _rewrite(source: Store, old: Path, new: Path) -> None:
     """Reading each file keeps a damaged one out of the copy."""
     with source.reading(old):
-        if not old.resolve().is_relative_to(source.folder.resolve()):
-            raise ValueError("it is a link that leads out of the store")
-        content = read_json(old) if old.suffix == ".json" else read_table(old)
+        content = source.json(old) if old.suffix == ".json" else source.table(old)
     (write_json if old.suffix == ".json" else write_table)(new, content)

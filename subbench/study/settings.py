@@ -11,7 +11,8 @@ from annotated_types import Ge
 from subbench.core.errors import SubbenchError
 from subbench.core.options import configure, flag, inherit, option, options_of
 from subbench.core.recipe import RecipeOptions
-from subbench.core.specs import spec_of
+from subbench.core.specs import masked, spec_of
+from subbench.data.own import OwnData, as_dataset
 
 Format = Literal["table", "json", "csv", "markdown", "latex"]
 Specs = tuple[Any, ...]
@@ -46,11 +47,16 @@ class Settings(RecipeOptions):
     axis: Specs = option((), "How to split the examples, such as answer_length. A+B crosses two.", parse=several)
     model: Specs = option((), "A hub id, a local folder or a plugin's model.", parse=several)
     metric: Specs = option(("f1", "exact_match"), "How to score.", shown="f1, exact_match", parse=several)
-    predictions: Specs = option((), "A JSON file of {id: answer}. FILE:label=NAME names it.", parse=several)
+    predictions: Specs = option((), "A file of a system's answers, by id. FILE:label=NAME names it.", parse=several)
     by: Any = option(None, "A second axis, to count within each subdomain of the first.")
-    dataset: Any = option(None, "The examples: a name, a hub id or a file.", shown="squad")
-    train: Any = option(None, "Take the training split from here. With no test split, a fifth is held out.")
-    test: Any = option(None, "Take the test split from here. Alone, it means no training split.")
+    dataset: Any = option(None, "The examples: a name, a hub id or a file.", shown="squad", parse=as_dataset)
+    train: Any = option(
+        None, "Take the training split from here. With no test split, a fifth is held out.", parse=as_dataset
+    )
+    test: Any = option(None, "Take the test split from here. Alone, it means no training split.", parse=as_dataset)
+    columns: str | None = inherit(OwnData, "columns")
+    encoding: str | None = inherit(OwnData, "encoding")
+    language: str | None = inherit(OwnData, "language")
     suite: str | Path | None = option(None, "A built-in suite, such as demo, or a TOML file. Flags override it.")
     plugin: tuple[Path, ...] = option((), "A Python file to load as a plugin.", parse=several)
     sizes: tuple[Annotated[int, Ge(1)], ...] = option(
@@ -71,7 +77,9 @@ class Settings(RecipeOptions):
     to: Path | None = option(None, "The folder to write to.")
     out: Path = option(Path("results"), "The store: the folder that keeps finished cells.")
     executor: Any = option("local", "Where cells run.")
-    workers: int | None = option(None, "Cells to run at once, each in a process of its own.", shown=1, ge=1)
+    workers: int | None = option(
+        None, "Cells to run at once, each in a process of its own.", shown="one for each GPU, or 1", ge=1
+    )
     trust_remote_code: bool = option(False, "Run the Python code that comes with a checkpoint.")
     format: Format = option("table", "table, json, csv, markdown or latex.")
     dry_run: bool = option(False, "Print the plan and stop.")
@@ -107,7 +115,7 @@ def as_json(value: Any) -> Any:
     if isinstance(value, tuple | list):
         return [as_json(item) for item in value]
     if isinstance(value, str | int | float | None):
-        return value
+        return masked(value) if isinstance(value, str) else value
     if isinstance(value, PathLike):
         return str(value)
     return spec_of(value) if hasattr(value, "name") else f"<{type(value).__name__}>"
@@ -116,7 +124,7 @@ def as_json(value: Any) -> Any:
 SHARED = ("out", "executor", "workers", "trust_remote_code", "format", "dry_run", "quiet")
 """The settings that all the studies of a suite have in common."""
 
-_DATA = ("dataset", "train", "test", "plugin")
+_DATA = ("dataset", "train", "test", "columns", "encoding", "language", "plugin")
 _READING = ("max_length", "stride", "max_answer_length", "precision", "abstain")
 VERBS = {
     "run": (

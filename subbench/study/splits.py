@@ -2,9 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from os import PathLike, fspath
 from typing import Any
 
 from subbench.core.blame import blame, named
@@ -13,9 +12,11 @@ from subbench.core.errors import SubbenchError, Unavailable
 from subbench.core.example import Example
 from subbench.core.fingerprint import digest
 from subbench.core.memory import collector_paused
+from subbench.core.options import flag, options_of
 from subbench.core.registry import Registry
 from subbench.core.specs import spec_of
-from subbench.data.checks import checked, overlap
+from subbench.data.checks import checked, overlap, summary
+from subbench.data.own import OwnData
 from subbench.study.sampling import Pool
 from subbench.study.settings import Settings
 
@@ -24,12 +25,15 @@ HELD_OUT_SHARE = 0.2
 
 @dataclass(frozen=True)
 class Splits:
-    """`train` is empty if there is none. `notes` belong with every result; `notices` are the data check's."""
+    """`train` is empty if there is none. `notes` belong with every result; the data check says what was `read`,
+    and has `notices`.
+    """
 
     name: str
     train: Pool
     test: Pool
     notes: tuple[str, ...]
+    read: tuple[str, ...]
     notices: tuple[str, ...]
 
     @cached_property
@@ -41,69 +45,96 @@ class Splits:
         return "" if train == test else f"its language, {test}, is not the training split's, {train}"
 
 
+@dataclass(frozen=True)
+class _Loaded:
+    pool: Pool
+    read: Sequence[str] = ()
+    notices: Sequence[str] = ()
+
+
 class SplitLoader:
     """Reads each dataset once, however many studies use it."""
 
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
-        self._loaded: list[tuple[Any, Split, Pool, list[str]]] = []
+        self._loaded: list[tuple[Any, Split, _Loaded]] = []
 
     def load(self, settings: Settings) -> Splits:
-        trained, tested = self._sources(settings)
+        trained, tested = _sources(settings, *self._datasets(settings))
         notes = [source.note for source in (trained, tested) if getattr(source, "note", "")]
         name = " -> ".join(dict.fromkeys(spec_of(source) for source in (trained, tested) if source is not None))
-        test, about_test = (Pool([]), []) if tested is None else self._pool(tested, "test")
-        train, about_train = Pool([]), list[str]()
+        for_test = _Loaded(Pool([])) if tested is None else self._load(tested, "test")
+        for_training = _Loaded(Pool([]))
         # Scoring the whole test needs no training split.
         if trained is not None and (settings.verb != "eval" or settings.axis or tested is None):
             try:
-                train, about_train = self._pool(trained, "train")
+                for_training = self._load(trained, "train")
             except Unavailable as error:
                 if settings.verb == "run" or tested is None:
                     raise
                 raise Unavailable(f"{error} To do without it, give only --test {spec_of(tested)}.") from error
+        train, test = for_training.pool, for_test.pool
         if tested is None:
             train, test = map(Pool, _held_out(train.given))
             notes.append(f"The test split is {len(test):,} examples of {name}, held out by document.")
         if settings.verb == "eval" and settings.test is None and tested is not None and "test" not in _splits(tested):
             notes.append(f"All of {name} is scored. For the part that `run` holds out of it, give it as --train.")
         shared = overlap(train.given, test.given) if settings.verb != "eval" else []
-        return Splits(name, train, test, (*dict.fromkeys(notes), *shared), (*about_train, *about_test, *shared))
-
-    def _sources(self, settings: Settings) -> tuple[Any, Any]:
-        """Where each split comes from: None for no training split, and for a test split to be held out."""
-        whole, trained, tested = (
-            None
-            if spec is None
-            else self._registry.resolve("dataset", fspath(spec) if isinstance(spec, PathLike) else spec)
-            for spec in (settings.dataset, settings.train, settings.test)
+        return Splits(
+            name,
+            train,
+            test,
+            notes=(*dict.fromkeys(notes), *(note for note, _ in shared)),
+            read=(*for_training.read, *for_test.read),
+            notices=(*for_training.notices, *for_test.notices, *(notice for _, notice in shared)),
         )
-        if whole is None and tested is None:
-            whole = self._registry.resolve("dataset", "squad") if trained is None else trained
-        has = {id(source): _splits(source) for source in (whole, trained, tested)}
-        if trained is not None and "train" not in has[id(trained)]:
-            raise SubbenchError(f"The dataset '{trained.name}' has no training split. Give it as --test.")
-        # With nothing to train, or other data to train on, all of a file is a test.
-        whole_is_test = whole is not trained and (settings.verb == "eval" or trained is not None)
-        if tested is None and ("test" in has[id(whole)] or whole_is_test):
-            tested = whole
-        if trained is None and "train" in has[id(whole)] and (tested is not whole or "test" in has[id(whole)]):
-            trained = whole
-        if trained is None and settings.verb == "run":
-            raise SubbenchError(
-                f"There is nothing to train on: '{spec_of(tested)}' is only a test. Add --train squad, "
-                "or use `subbench eval`."
-            )
-        return trained, tested
 
-    def _pool(self, dataset: Any, split: Split) -> tuple[Pool, list[str]]:
-        for known, known_split, pool, notices in self._loaded:
+    def _datasets(self, settings: Settings) -> list[Any]:
+        """Those of --dataset, --train and --test."""
+        specs = [settings.dataset, settings.train, settings.test]
+        if all(spec is None for spec in specs):
+            specs[0] = "squad"
+        datasets = [None if spec is None else self._registry.resolve("dataset", spec) for spec in specs]
+        flags = {name: value for name in options_of(OwnData) if (value := getattr(settings, name))}
+        if not any(isinstance(dataset, OwnData) for dataset in datasets):
+            for name in flags.keys() - ["encoding"] * bool(settings.predictions):
+                raise SubbenchError(f"{flag(name)} is for your own data, and none is given. Leave it out.")
+        return [
+            replace(one, **{name: getattr(one, name) or value for name, value in flags.items()})
+            if isinstance(one, OwnData)
+            else one
+            for one in datasets
+        ]
+
+    def _load(self, dataset: Any, split: Split) -> _Loaded:
+        for known, known_split, loaded in self._loaded:
             if known_split == split and known == dataset:
-                return pool, notices
+                return loaded
         with blame(named("dataset", dataset)), collector_paused():
             examples, notices = checked(dataset.load(split), "training split" if split == "train" else "test split")
-        self._loaded.append((dataset, split, pool := Pool(examples), notices))
-        return pool, notices
+            read, slips = summary(examples, dataset.name) if isinstance(dataset, OwnData) else ("", [])
+        self._loaded.append((dataset, split, loaded := _Loaded(Pool(examples), [read] * bool(read), slips + notices)))
+        return loaded
+
+
+def _sources(settings: Settings, whole: Any, trained: Any, tested: Any) -> tuple[Any, Any]:
+    """Where each split comes from: None for no training split, and for a test split to be held out."""
+    if trained is not None and "train" not in _splits(trained):
+        raise SubbenchError(f"The dataset '{trained.name}' has no training split. Give it as --test.")
+    if whole is None and tested is None:
+        return trained, trained if "test" in _splits(trained) else None
+    has_train, has_test = ("train" in _splits(whole)), ("test" in _splits(whole))
+    # With nothing to train, or other data to train on, all of a file is a test.
+    if tested is None and (has_test or settings.verb == "eval" or trained is not None):
+        tested, has_train = whole, has_train and has_test
+    if trained is None and has_train:
+        trained = whole
+    if trained is None and settings.verb == "run":
+        raise SubbenchError(
+            f"There is nothing to train on: '{spec_of(tested)}' is only a test. Add --train squad, "
+            "or use `subbench eval`."
+        )
+    return trained, tested
 
 
 def _splits(dataset: Any) -> Sequence[str]:

@@ -1,6 +1,9 @@
 """The folder of finished cells. `docs/store.md` describes its format."""
 
+import errno
+import os
 import re
+import stat
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -11,6 +14,8 @@ from subbench.core.errors import SubbenchError, cause
 from subbench.core.example import MISSING, Answer, Example
 from subbench.core.files import UNFINISHED, slug, whole
 from subbench.core.fingerprint import digest
+from subbench.data import limits
+from subbench.data.files import FAULTS
 from subbench.study import columns
 from subbench.study.formats import read_json, read_table, write_json, write_table
 from subbench.study.records import CellRecord, Partition, StudyRecord
@@ -22,7 +27,20 @@ if TYPE_CHECKING:
 Floats: TypeAlias = "NDArray[np.float64]"
 FORMAT = 1
 _KEY = re.compile(r"[0-9a-f]{32}")
+_TEXT = {"tests": "context", "cells": "prediction"}
+_IGNORED = {
+    True: f"# This copy is to hold no text of its datasets.\ntext.parquet\nmodels/\ndamaged/\n{UNFINISHED}*\n",
+    False: "# This store holds text of its datasets.\n*\n",
+}
 _OF_THIS_MACHINE = ("out", "suite", "executor", "workers")
+
+
+class Damaged(SubbenchError):
+    """A stored file that is not what was written."""
+
+    def __init__(self, fault: str) -> None:
+        super().__init__(f"{fault} Run its study again; if that names it too, move it away first.")
+        self.fault = fault
 
 
 class Store:
@@ -35,33 +53,36 @@ class Store:
         """Opens `folder`, which need not exist, and changes nothing. Errors offer `flag` as the way to another."""
         self._flag = flag
         self.folder = folder.expanduser()
+        self._real = Path(os.path.realpath(self.folder))
         self._marker = self.folder / "store.json"
         with self.reading(self.folder):
             names = [path.name for path in self.folder.iterdir()] if self.folder.exists() else []
         self.exists, self.published = self._marker.exists(), False
         if self.exists:
             with self.reading(self._marker):
-                marker = read_json(self._marker)
+                marker = self.json(self._marker)
                 version, self.published = marker["subbench_store"], bool(marker.get("published"))
             if version != FORMAT:
                 raise SubbenchError(
                     f"The store {folder} has format {version}, and this subbench reads format {FORMAT}. "
                     "Upgrade subbench."
                 )
-        elif any(not name.startswith((UNFINISHED, ".DS_Store")) for name in names):
+        elif not all(map(self._is_harmless, names)):
             raise SubbenchError(f"{folder} holds other files and is no subbench store. Give a new folder as {flag}.")
+
+    def _is_harmless(self, name: str) -> bool:
+        """Whether it may lie in a store whose making was cut short."""
+        if name == ".gitignore" and (path := self.inside(self.folder / name)).is_file():
+            return path.read_text("latin-1") in _IGNORED.values()
+        return name.startswith((UNFINISHED, ".DS_Store"))
 
     def create(self, published: bool = False) -> None:
         if not self._marker.exists():
             self.published = published
+            with self.writing(self.folder / ".gitignore") as draft:  # First, so that no store is ever without it.
+                draft.write_text(_IGNORED[published])
             with self.writing(self._marker) as draft:
                 write_json(draft, {"subbench_store": FORMAT} | ({"published": True} if published else {}))
-            with self.writing(self.folder / ".gitignore") as draft:
-                draft.write_text(
-                    f"# This copy is to hold no text of its datasets.\ntext.parquet\nmodels/\n{UNFINISHED}*\n"
-                    if published
-                    else "# This store holds text of its datasets.\n*\n"
-                )
 
     def add_study(self, study: StudyRecord) -> None:
         content = asdict(study)
@@ -78,7 +99,7 @@ class Store:
         adapter, found = TypeAdapter(StudyRecord), []
         for path in (self.folder / "studies").glob("*.json"):
             with self.reading(path):
-                found.append(adapter.validate_python(read_json(path)))
+                found.append(adapter.validate_python(self.json(path)))
         return sorted(found, key=lambda study: study.created)
 
     def pins(self) -> dict[str, Any]:
@@ -94,12 +115,12 @@ class Store:
 
     def test_examples(self, key: str) -> list[Example]:
         with self.reading(path := self.path("tests", key) / "text.parquet"):
-            return columns.test_examples(read_table(path).to_pylist())
+            return columns.test_examples(self.table(path).to_pylist())
 
     def facts(self, kind: str, key: str, count: int | None = None) -> dict[str, Floats]:
         """Those of one of the "tests" or "cells", which should have `count` rows. NaN stands for none."""
         with self.reading(path := self.path(kind, key) / "facts.parquet"):
-            table = read_table(path)
+            table = self.table(path)
             if count not in (None, len(table)):
                 raise ValueError(f"it has no row for each of the {count:,} test examples")
             return {name: _floats(table[name]) for name in columns.FACTS[kind]}
@@ -111,7 +132,7 @@ class Store:
     def groups(self, test: str, field: str) -> list[int | None]:
         """Empty unless a study grouped the test examples by `field`."""
         with self.reading(path := self._groups_path(test, field)):
-            return list(read_table(path)["group"].to_pylist()) if path.exists() else []
+            return list(self.table(path)["group"].to_pylist()) if path.exists() else []
 
     def add_partition(self, partition: Partition) -> None:
         if not (path := self.path("partitions", partition.key)).exists():
@@ -132,9 +153,15 @@ class Store:
         if not (pointer := self.path("fits", fingerprint).with_suffix(".json")).exists():
             return None
         with self.reading(pointer):
-            path = self.path("partitions", key := read_json(pointer)["partition"])
-            train = read_table(path / "train.parquet")["subdomain"].to_pylist()
-            return Partition(**read_json(path / "rules.json"), train=train, test=self.test_subdomains(key))
+            return self.partition(self.json(pointer)["partition"])
+
+    def partition(self, key: str) -> Partition:
+        with self.reading(path := self.path("partitions", key)):
+            train = self.table(path / "train.parquet")["subdomain"].to_pylist()
+            found = Partition(**self.json(path / "rules.json"), train=train, test=self.test_subdomains(key))
+            if found.key != key:
+                raise ValueError("its contents are not those that its name stands for")
+            return found
 
     def fits(self) -> dict[str, Partition]:
         names = [path.stem for path in (self.folder / "fits").glob("*.json")]
@@ -142,7 +169,7 @@ class Store:
 
     def test_subdomains(self, partition: str) -> list[str | None]:
         with self.reading(path := self.path("partitions", partition)):
-            return list(read_table(path / "test.parquet")["subdomain"].to_pylist())
+            return list(self.table(path / "test.parquet")["subdomain"].to_pylist())
 
     def has_cell(self, key: str) -> bool:
         return self.path("cells", key).is_dir()
@@ -167,12 +194,24 @@ class Store:
 
     def details(self, cell: str) -> dict[str, Any]:
         with self.reading(path := self.path("cells", cell)):
-            return dict(read_json(path / "cell.json"))
+            details = dict(self.json(path / "cell.json"))
+            if sum(details.get("seconds", {}).values()) < 0 or not isinstance(details.get("notes", []), list):
+                raise ValueError("its timings or notes are of the wrong form")
+            return details
+
+    def verify(self, kind: str, key: str, count: int) -> None:
+        """Raises `Damaged` unless one of the "tests" or "cells" is whole, with `count` rows."""
+        self.facts(kind, key, count)
+        with self.reading(path := self.path(kind, key) / "text.parquet"):
+            if not self.published and len(self.table(path).select([_TEXT[kind]])) != count:
+                raise ValueError(f"it has no row for each of the {count:,} test examples")
+        if kind == "cells":
+            self.details(key)
 
     def predictions(self, cell: str) -> list[Answer]:
         with self.reading(path := self.path("cells", cell)):
-            texts = read_table(path / "text.parquet")["prediction"].to_pylist()
-            starts = read_table(path / "facts.parquet")["start"].to_pylist()
+            texts = self.table(path / "text.parquet")["prediction"].to_pylist()
+            starts = self.table(path / "facts.parquet")["start"].to_pylist()
             return [MISSING if text is None else Answer(text, start) for text, start in zip(texts, starts, strict=True)]
 
     def has_model(self, cell: str) -> bool:
@@ -186,20 +225,20 @@ class Store:
                 (draft / file).write_bytes(content)
 
     def has_scores(self, cell: str, metric: str) -> bool:
-        return self._scores_path(cell, metric).exists()
+        return self.scores_path(cell, metric).exists()
 
     def metrics_scored(self, cell: str) -> int:
         return len(list((self.path("cells", cell) / "scores").glob("*.parquet")))
 
     def add_scores(self, cell: str, metric: str, scores: Sequence[float]) -> None:
-        with self.writing(self._scores_path(cell, metric)) as draft:
+        with self.writing(self.scores_path(cell, metric)) as draft:
             write_table(draft, {"score": scores})
 
     def scores(self, cell: str, metric: str, count: int) -> Floats:
         import numpy as np
 
-        with self.reading(path := self._scores_path(cell, metric)):
-            values = _floats(read_table(path)["score"])
+        with self.reading(path := self.scores_path(cell, metric)):
+            values = _floats(self.table(path)["score"])
             if len(values) != count or np.isnan(values).any():
                 raise ValueError(f"it has no score for each of the {count:,} test examples")
             return values
@@ -207,7 +246,7 @@ class Store:
     def _groups_path(self, test: str, field: str) -> Path:
         return self.path("tests", test, "groups", digest(field)).with_suffix(".parquet")
 
-    def _scores_path(self, cell: str, metric: str) -> Path:
+    def scores_path(self, cell: str, metric: str) -> Path:
         return self.path("cells", cell, "scores", metric).with_suffix(".parquet")
 
     def path(self, *kinds_and_keys: str) -> Path:
@@ -216,20 +255,45 @@ class Store:
             raise SubbenchError(f"The store {self.folder} is damaged: it has a key that is no hash.")
         return self.folder.joinpath(*kinds_and_keys)
 
+    def inside(self, path: Path) -> Path:
+        """`path`, unless a link in a stranger's store would lead from it to the user's other files."""
+        if not Path(os.path.realpath(path)).is_relative_to(self._real):
+            raise SubbenchError(f"Can't read or write {path}: it is a link that leads out of the store. Remove it.")
+        return path
+
+    def json(self, path: Path) -> Any:
+        return read_json(self._file(path))
+
+    def table(self, path: Path) -> Any:
+        return read_table(self._file(path))
+
+    def _file(self, path: Path) -> Path:
+        about = self.inside(path).stat()
+        if not stat.S_ISREG(about.st_mode):  # A pipe would never end.
+            raise ValueError("it is no ordinary file")
+        limits.check_size(path, about.st_size)
+        return path
+
     @contextmanager
     def reading(self, path: Path) -> Iterator[None]:
         try:
             yield
-        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-            raise SubbenchError(
-                f"Can't read {path} ({cause(error)}). Move it away, and run its study again."
-            ) from error
+        except (OSError, NotImplementedError, *FAULTS) as error:
+            fault = f"Can't read {path} ({cause(error)})."
+            # A file that we may not read, or a disk that is away, is no reason to train a cell again.
+            if isinstance(error, OSError) and error.errno not in (None, errno.ENOENT, errno.ENOTDIR):
+                raise SubbenchError(fault) from error
+            raise Damaged(fault) from error
 
     @contextmanager
     def writing(self, path: Path) -> Iterator[Path]:
+        with self.changing(), whole(self.inside(path)) as draft:
+            yield draft
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
         try:
-            with whole(path) as draft:
-                yield draft
+            yield
         except OSError as error:
             raise SubbenchError(
                 f"Can't write to the store {self.folder} ({cause(error)}). Finished cells are kept: "

@@ -9,6 +9,7 @@ from typing import Any
 
 from subbench.core.errors import SubbenchError, cause, did_you_mean
 from subbench.core.options import configure
+from subbench.data import limits
 from subbench.study.settings import SHARED, VERBS, Settings, settings_for
 
 
@@ -21,7 +22,7 @@ def studies(verb: str, given: Mapping[str, Any]) -> list[Settings]:
     asked = settings_for(verb, given)
     changes = {name: getattr(asked, name) for name in given}
     if "dataset" in given or "train" in given:  # Other data replaces all of the suite's.
-        changes = {"dataset": None, "train": None, "test": None} | changes
+        changes = dict.fromkeys(("dataset", "train", "test", "columns", "encoding", "language")) | changes
     result: list[Settings] = []
     for base in [Settings()] if asked.suite is None else _read(asked.suite):
         if (settings := replace(base, verb=verb, exact_sizes="sizes" in given, **changes)) not in result:
@@ -52,8 +53,9 @@ def _read(suite: str | Path) -> list[Settings]:
         advice = did_you_mean(str(suite), builtin) or f" Give a TOML file, or one of: {', '.join(builtin)}."
         raise SubbenchError(f"There is no suite '{suite}'.{advice}")
     try:
+        limits.check_size(path, path.stat().st_size)
         top = tomllib.loads(path.read_text("utf-8-sig"))
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise SubbenchError(f"Can't read the suite {suite} ({cause(error)}). It must be TOML, in UTF-8.") from error
     tables = top.pop("study", None) or [{}]
     if not (isinstance(tables, list) and all(isinstance(table, dict) for table in tables)):

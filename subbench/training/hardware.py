@@ -2,6 +2,9 @@
 
 import os
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import torch
 from accelerate import Accelerator
@@ -10,6 +13,22 @@ from subbench.core.errors import SubbenchError
 from subbench.core.recipe import Precision
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+_shared = ContextVar("shared", default=True)
+
+
+@contextmanager
+def sharing(shared: bool) -> Iterator[None]:
+    """Whether trainers share their work with a launcher's other processes. They do unless told otherwise."""
+    token = _shared.set(shared)
+    try:
+        yield
+    finally:
+        _shared.reset(token)
+
+
+def rank_and_size(accelerator: Accelerator) -> tuple[int, int]:
+    """This process's number among those that share the work, and their count."""
+    return (accelerator.process_index, accelerator.num_processes) if _shared.get() else (0, 1)
 
 
 def plain_accelerator() -> Accelerator:

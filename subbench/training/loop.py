@@ -17,7 +17,14 @@ from subbench.core.recipe import Recipe
 from subbench.training import cpu, gpu
 from subbench.training.attention import attend_unpadded
 from subbench.training.batches import micro_batches, optimizer_steps
-from subbench.training.hardware import DTYPES, actual_precision, device_name, micro_batch_tokens, plain_accelerator
+from subbench.training.hardware import (
+    DTYPES,
+    actual_precision,
+    device_name,
+    micro_batch_tokens,
+    plain_accelerator,
+    rank_and_size,
+)
 from subbench.training.network import Batch, Network
 from subbench.training.packing import Row
 from subbench.training.windows import Window
@@ -60,11 +67,20 @@ class Trainer:
         self._compile_on: Sequence[Window] = ()
         self._resident: tuple[object, list[tuple[list[int], Row]]] = None, []
 
+    @property
+    def rank(self) -> int:
+        return rank_and_size(self.accelerator)[0]
+
+    @property
+    def processes(self) -> int:
+        return rank_and_size(self.accelerator)[1]
+
     def facts(self) -> dict[str, Any]:
         """What a cell should record of how it was trained."""
         return {
             "device": device_name(self.device),
             "threads": torch.get_num_threads(),
+            "processes": self.processes,
             "precision": self.precision,
             "layout": self.network.layout,
             "compiled": self.compiled,
@@ -115,7 +131,7 @@ class Trainer:
             self.network.reset(new_head=bool(windows))
             built = objective().to(self.device)
             # Each process needs dropout masks of its own.
-            torch.manual_seed(int(torch.randint(2**62, ())) + self.accelerator.process_index)
+            torch.manual_seed(int(torch.randint(2**62, ())) + self.rank)
             self._train(built, windows, seed)
         return built
 
@@ -129,7 +145,8 @@ class Trainer:
         monitor.progress("predicting", 0.0)
         with self._passes():
             order, rows = self._in_memory(partial(self._predict, objective, windows))
-        parts = gather_object([(order, torch.cat(rows).cpu())] if rows else [])
+        mine = [(order, torch.cat(rows).cpu())] if rows else []
+        parts = gather_object(mine) if self.processes > 1 else mine
         indices = torch.tensor([index for order, _ in parts for index in order])
         return torch.cat([rows for _, rows in parts])[indices.argsort()]
 
@@ -164,7 +181,7 @@ class Trainer:
                 with torch.autocast(self.device.type, enabled=False):
                     self.accelerator.backward(scaler.scale(loss))
                 losses.add_(loss.detach())
-                passed += len(group) * self.accelerator.num_processes
+                passed += len(group) * self.processes
                 monitor.progress("training", min(passed / total, 1.0))
 
         monitor.progress("training", 0.0)
@@ -174,7 +191,7 @@ class Trainer:
             for parameter in parameters:
                 if parameter.grad is not None and parameter.grad.is_sparse:
                     parameter.grad = parameter.grad.to_dense()
-            if self.accelerator.num_processes > 1:
+            if self.processes > 1:
                 self._add_up_gradients(parameters)
             scaler.unscale_(optimizer)
             self.accelerator.clip_grad_norm_(parameters, MAX_GRADIENT_NORM)
@@ -182,7 +199,7 @@ class Trainer:
             scaler.step(optimizer)
             scaler.update()
             due = number % _STEPS_BETWEEN_CHECKS == 0 or number == len(steps) - 1
-            if due and not self.accelerator.reduce(losses, "sum").isfinite():
+            if due and not (self.accelerator.reduce(losses, "sum") if self.processes > 1 else losses).isfinite():
                 raise SubbenchError("The loss became NaN or infinite. Lower --learning-rate, or use --precision fp32.")
         optimizer.zero_grad()
 
@@ -200,7 +217,7 @@ class Trainer:
                 self.tokens = self.tokens // 2 if self.tokens > self.recipe.max_length else 1
 
     def _my_rows(self, chosen: Sequence[int], windows: Sequence[Window]) -> list[tuple[list[int], Row]]:
-        mine = chosen[self.accelerator.process_index :: self.accelerator.num_processes]
+        mine = chosen[self.rank :: self.processes]
         groups = micro_batches(mine, {index: len(windows[index]) for index in mine}, self.tokens, self.network.layout)
         return [(group, Row.of([windows[index] for index in group], self.device)) for group in groups]
 

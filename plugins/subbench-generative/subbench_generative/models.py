@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import asdict, dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import subbench
 from subbench_generative.prompts import Prompting
@@ -15,6 +15,7 @@ class Seq2Seq(subbench.Pretrained, subbench.RecipeOptions):
     fine_tuned: bool | None = subbench.option(
         None, "Whether it has already been trained for QA.", shown="true for T5, Flan-T5 and names with 'squad'"
     )
+    data_parallel: ClassVar = True
 
     def prepare(self, setup: subbench.Setup) -> Self:
         seen = bool(_SAW_SQUAD.search(self.source)) if self.fine_tuned is None else self.fine_tuned

@@ -1,0 +1,62 @@
+"""Records from Parquet, from `datasets` and from pandas."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from subbench.core.errors import SubbenchError, cause
+from subbench.data import limits
+from subbench.data.files import Record, opened
+
+_BATCH = 256
+
+
+def parquet_records(path: Path) -> Iterator[Record]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    with opened(path) as source:
+        try:
+            file = pq.ParquetFile(source, page_checksum_verification=True)
+            check_parquet(file, path)
+            size = 0
+            for batch in file.iter_batches(_BATCH, use_threads=False):  # A repeated value is stored only once.
+                limits.check_size(path, size := size + batch.nbytes)
+            batches = file.iter_batches(_BATCH, use_threads=False)
+            yield from enumerate((record for batch in batches for record in batch.to_pylist()), 1)
+        except (pa.ArrowException, ValueError, OverflowError) as error:
+            raise SubbenchError(f"Can't read {path} ({cause(error)}). It must be a whole Parquet file.") from error
+
+
+def check_parquet(file: Any, path: Path) -> None:
+    about = file.metadata
+    groups = [about.row_group(number) for number in range(about.num_row_groups)]
+    limits.check_size(path, sum(group.total_byte_size for group in groups), sum(group.num_rows for group in groups))
+
+
+def dataset_records(dataset: Any) -> Iterator[Record]:
+    """Of a `datasets.Dataset`. A class label is its name."""
+    labels = {name: kind.names for name, kind in (dataset.features or {}).items() if hasattr(kind, "int2str")}
+    batches = dataset.with_format("arrow").iter(_BATCH)
+    for number, record in enumerate((record for batch in batches for record in batch.to_pylist()), 1):
+        yield number, record | {name: dict(enumerate(names)).get(record[name]) for name, names in labels.items()}
+
+
+def frame_records(frame: Any) -> Iterator[Record]:
+    """Of a DataFrame. A named index counts as a column."""
+    if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:
+        frame = frame.reset_index(named)
+    if not frame.columns.is_unique:
+        raise SubbenchError(f"The DataFrame has two columns named '{frame.columns[frame.columns.duplicated()][0]}'.")
+    return enumerate(map(plain, frame.astype(object).where(frame.notna(), None).to_dict("records")), 1)
+
+
+def plain(value: Any) -> Any:
+    """Without NumPy's types, and with None for NaN."""
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if type(value).__module__ == "numpy":
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and value != value else value

@@ -1,0 +1,162 @@
+"""The flat layout: one record for each question, as on the hub or in a table."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from subbench.core.errors import SubbenchError
+from subbench.core.example import Answer, Example
+from subbench.data import limits
+from subbench.data.cells import Retyped, as_offset, as_offsets, as_structure, as_switch, as_text, name_of
+from subbench.data.json_files import Written
+from subbench.data.tables import Header
+
+COLUMNS = ("id", "title", "context", "question", "answer", "answers", "answer_start")
+_FLATTENED = {"answers.text": "answers", "answers.answer_start": "answer_start"}
+
+
+def column_map(value: Any) -> str:
+    """An option's parser. It gives OURS=THEIRS,... from that, from a dict, or from pairs the other way round."""
+    text = ",".join(f"{key}={name}" for key, name in value.items()) if isinstance(value, Mapping) else value
+    pairs = {}
+    for pair in re.split(r"[,/](?=[^,/=]*=)", ",".join(text) if isinstance(text, list | tuple) else str(text)):
+        ours, _, theirs = map(str.strip, pair.partition("="))
+        if name_of(ours) not in COLUMNS:
+            ours, theirs = theirs, ours
+        if name_of(ours) not in COLUMNS or not theirs or name_of(ours) in pairs:
+            raise ValueError(
+                f"write pairs such as question=Frage,context=Text, once each for any of {', '.join(COLUMNS)}"
+            )
+        pairs[name_of(ours)] = theirs
+    return ",".join(f"{ours}={theirs}" for ours, theirs in pairs.items())
+
+
+def fields_of(record: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    fields = {name: float(value) if isinstance(value := record[name], Written) else value for name in names}
+    for value in fields.values():
+        limits.check_nesting(value)
+    return fields
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """Which key of a record holds each of `COLUMNS`, and the keys that are left."""
+
+    keys: Mapping[str, Any]
+    extra: Sequence[str]
+
+
+class FlatReader:
+    """Makes examples of the records of one `source`. Other columns become their `fields`."""
+
+    def __init__(self, source: object, columns: str | None = None, language: str = "") -> None:
+        self._source, self._language = source, language
+        pairs = (pair.partition("=") for pair in re.split(r",(?=[^,=]*=)", columns or "") if pair)
+        self._mapped = {ours: theirs for ours, _, theirs in pairs}
+        self._layouts: dict[tuple[str, ...], _Layout] = {}
+        self._texts: dict[str, str] = {}  # Questions on one passage share one string.
+        self._count = 0
+
+    @property
+    def header(self) -> Header:
+        return Header(lambda names: not self._lacking(self._layout(names)), self.missing)
+
+    def missing(self, names: Sequence[str]) -> SubbenchError:
+        lacking = self._lacking(self._layout(names))
+        has = ", ".join(repr(str(name)[:30]) for name in names[:12]) or "none"
+        return SubbenchError(
+            f"{self._source} has no column '{self._mapped.get(lacking[0], lacking[0])}'. Its columns: {has}. "
+            f"Name yours as in --columns {','.join(f'{name}=NAME' for name in lacking)}."
+        )
+
+    def example(self, record: Mapping[str, Any]) -> Example:
+        """Raises one of the `FAULTS` for a bad record. With no id, the first example is "row-1"."""
+        if (layout := self._layouts.get(names := tuple(record))) is None:
+            layout = self._layouts[names] = self._layout(names, strict=True)
+            if (lacking := self._lacking(layout)) and not self._count:
+                raise self.missing(names)
+            # A later record may leave out what is optional.
+            for name in {"context", "question", "answer", "answers"}.intersection(lacking):
+                raise KeyError(self._mapped.get(name, name))
+        self._count += 1
+        values = {ours: record[key] for ours, key in layout.keys.items()}
+        context = str(as_text(values["context"], "context"))
+        own_id, title = values.get("id"), values.get("title")
+        title = "" if title is None else str(as_text(title, "title"))
+        return Example(
+            f"row-{self._count}" if own_id is None else str(as_text(own_id, "id")),
+            self._texts.setdefault(context, context),
+            str(as_text(values["question"], "question")),
+            () if as_switch(values.get("is_impossible")) else _answers(values, context),
+            self._texts.setdefault(title, title),
+            fields_of(record, layout.extra) if layout.extra else {},
+            self._language,
+        )
+
+    def _layout(self, names: Sequence[str], strict: bool = False) -> _Layout:
+        theirs = {name_of(name): ours for ours, name in self._mapped.items()}
+        replaced = {*self._mapped, *["answer", "answers"] * bool({"answer", "answers"} & self._mapped.keys())}
+        keys: dict[str, Any] = {}
+        for name in names:
+            plain = _FLATTENED.get(name_of(name), name_of(name))
+            if ours := theirs.get(name_of(name)) or (plain not in replaced and plain in COLUMNS and plain):
+                if strict and ours in keys:
+                    raise ValueError(f"both '{keys[ours]}' and '{name}' could be its {ours}")
+                keys[ours] = name
+        if "answers" in keys:
+            keys.pop("answer", None)
+        extra = [name for name in names if name not in keys.values() and isinstance(name, str)]
+        return _Layout(keys | {name_of(name): name for name in extra if name_of(name) == "is_impossible"}, extra)
+
+    def _lacking(self, layout: _Layout) -> list[str]:
+        needed = ["context", "question", *["answer"] * ("answers" not in {*layout.keys, *self._mapped}), *self._mapped]
+        return [name for name in dict.fromkeys(needed) if name not in layout.keys]
+
+
+def _answers(values: Mapping[str, Any], context: str) -> tuple[Answer, ...]:
+    """An empty cell or list is a question with no answer. Only `answers` can hold a list that is saved as text."""
+    given, starts = values.get("answers", values.get("answer")), values.get("answer_start")
+    if isinstance(given, str) and "answers" in values and (given == "[]" or given not in context):
+        given = as_structure(given)
+    if isinstance(given, dict):
+        given = _lowered(given)
+        given, starts = given["text"], given.get("answer_start", starts)
+    texts = given if isinstance(given, list | tuple) else [] if given is None else [given]
+    offsets = as_offsets(starts)
+    if not any(offset is not None for offset in offsets):
+        offsets = [None] * len(texts)
+    elif texts and len(offsets) != len(texts):
+        raise ValueError(f"it has {len(texts)} answers and {len(offsets)} starts")
+    elif not texts and offsets != [0]:
+        raise ValueError("it has an answer's start but no answer. pandas reads 'None' and 'NA' as empty")
+    found = [answer_of(text, start) for text, start in zip(texts, offsets, strict=False)]
+    for text in texts:
+        if isinstance(text, Retyped) and text not in context:
+            raise ValueError(f"its answer is the number or date {text}, which is not in its context. Format it as text")
+    return tuple(answer for answer in found if answer.text.strip())
+
+
+def answer_of(given: Any, start: int | None = None) -> Answer:
+    """From its text, or from SQuAD's {text, answer_start}."""
+    if isinstance(given, dict):
+        given = _lowered(given)
+        given, start = given["text"], as_offset(given.get("answer_start", start))
+    return Answer(str(as_text(given, "answer")), start)
+
+
+def _lowered(record: dict[str, Any]) -> dict[str, Any]:
+    return record if "text" in record else {name_of(key): value for key, value in record.items()}
+
+
+def to_record(example: Example) -> dict[str, Any]:
+    """An answer that is not in the context starts at -1. So does one that is only accepted in scoring."""
+    answers = [*example.answers]
+    answers += [Answer(text) for text in example.accepted if all(text != answer.text for answer in example.answers)]
+    return {
+        **{name: getattr(example, name) for name in ("id", "title", "context", "question")},
+        "answers": {
+            "text": [answer.text for answer in answers],
+            "answer_start": [-1 if answer.start is None else answer.start for answer in answers],
+        },
+    }

@@ -1,0 +1,50 @@
+"""The examples that a study's tasks name by hash."""
+
+from array import array
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from subbench.core.example import Example
+from subbench.study.plan import Job
+
+Span = tuple[Sequence[Example], Sequence[int], int]
+"""Examples, an order of them, and how many of that order to take."""
+
+
+class Parcel(Mapping[str, Sequence[Example]]):
+    """A sample is listed only when it is asked for. Pickled, it holds each example once, however many samples do."""
+
+    def __init__(self, spans: Mapping[str, Span]) -> None:
+        self._spans = spans
+
+    @classmethod
+    def of(cls, jobs: Sequence[Job]) -> "Parcel":
+        spans: dict[str, Span] = {j.task.sample: (j.sample.pool.examples, j.sample.order, j.sample.size) for j in jobs}
+        return cls(spans | {job.task.test: (job.test.examples, range(len(job.test)), len(job.test)) for job in jobs})
+
+    def distinct(self) -> list[Example]:
+        return self._compact()[0]
+
+    def __getitem__(self, key: str) -> Sequence[Example]:
+        examples, order, size = self._spans[key]
+        return [examples[index] for index in order[:size]]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._spans)
+
+    def __len__(self) -> int:
+        return len(self._spans)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Parcel, (self._compact()[1],)
+
+    def _compact(self) -> tuple[list[Example], dict[str, Span]]:
+        # Samples of one order nest, so its largest holds all the others.
+        largest = {id(span[1]): span for span in sorted(self._spans.values(), key=lambda span: span[2])}
+        used = {id(examples[i]): examples[i] for examples, order, size in largest.values() for i in order[:size]}
+        number, distinct = {key: at for at, key in enumerate(used)}, list(used.values())
+        orders = {
+            key: array("i", [number[id(examples[index])] for index in order[:size]])
+            for key, (examples, order, size) in largest.items()
+        }
+        return distinct, {key: (distinct, orders[id(order)], size) for key, (_, order, size) in self._spans.items()}
