@@ -11,6 +11,9 @@ from subbench.data.reading import read_examples
     [
         ("Bob met Bob", Answer("Bob", 7), 8, "nearest"),
         ("🎉🎉 Ada won", Answer("Ada", 5), 3, "nearest"),
+        ("🎉🎉🎉🎉 a a", Answer("a", 9), 5, "nearest"),
+        ("x\r\n\r\n\r\n\r\nab ab", Answer("ab", 8), 12, "nearest"),
+        ("Bob met Ada", Answer("Ada ", 8), 8, "nearest"),
         ("Bob met Bob", Answer("Bob"), 0, "more than once"),
         ("Bob met Bob", Answer("Ada", 0), None, "not in the context"),
     ],

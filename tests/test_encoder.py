@@ -8,7 +8,7 @@ import pytest
 from fakes import Toy, scores
 
 import subbench
-from subbench import Recipe, Setup, SubbenchError
+from subbench import Recipe, Setup, SubbenchError, testing
 from subbench.builtin import checkpoints
 from subbench.builtin.demo import Demo
 from subbench.builtin.encoder import Encoder
@@ -123,3 +123,39 @@ def test_the_quick_suite_finds_an_answer_length_gap_on_squad(data, tmp_path):
 def test_distilbert_scores_as_its_model_card_says(data, tmp_path):
     results = subbench.eval(model="distilbert/distilbert-base-cased-distilled-squad", out=tmp_path / "store")
     assert [row["score"] for row in results.rows] == pytest.approx([87.0, 79.6], abs=0.3)
+
+
+OWN_CODE = """
+import os, pathlib
+from transformers import BertConfig, BertForQuestionAnswering
+
+pathlib.Path(os.environ["RAN"]).touch()
+
+class Config(BertConfig):
+    model_type = "own"
+
+class Model(BertForQuestionAnswering):
+    config_class = Config
+"""
+
+
+def test_a_checkpoints_own_code_runs_only_when_it_is_trusted(tmp_path, cli):
+    folder = testing.tiny_checkpoint(tmp_path / "own")
+    (folder / "own.py").write_text(OWN_CODE)
+    mapped = {
+        "model_type": "own",
+        "auto_map": {"AutoConfig": "own.Config", "AutoModelForQuestionAnswering": "own.Model"},
+    }
+    (folder / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_text()) | mapped))
+    study = ("run", "--suite", "demo", "--model", folder, "--sizes", "4", "--eval-size", "10")
+    where = {"RAN": str(tmp_path / "ran"), "HF_MODULES_CACHE": str(tmp_path / "modules")}
+    assert "--trust-remote-code" in cli(*study, **where).stderr
+    assert not (tmp_path / "ran").exists()
+    assert cli(*study, "--trust-remote-code", **where).returncode == 0
+    assert (tmp_path / "ran").exists()
+
+
+@pytest.mark.slow
+def test_roberta_scores_on_squad_2_as_its_model_card_says(data, tmp_path):
+    rows = subbench.eval(dataset="squad_v2", model="deepset/roberta-base-squad2", out=tmp_path).rows
+    assert [row["score"] for row in rows] == pytest.approx([82.91, 79.87], abs=0.3)

@@ -1,0 +1,133 @@
+"""What the tests of executors share: a plugin file, studies, and processes in namespaces of their own."""
+
+import json
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+from subbench import testing
+
+PLUGIN = """
+import os, socket, time
+from dataclasses import dataclass
+import subbench
+
+@dataclass(frozen=True)
+class Slow:
+    name: str = "slow"
+    seconds: float = subbench.option(0.0, "", affects_results=False)
+    log: str = subbench.option("", "", affects_results=False)
+
+    def fingerprint(self):
+        return ""
+
+    def load(self):
+        return self
+
+    def run(self, sample, test, seed):
+        if self.log:
+            with open(self.log, "a") as log:
+                log.write(f"{seed}/{len(sample)}/{sample[0].id}/{sample[-1].id} {socket.gethostname()} {os.getpid()}\\n")
+        subbench.monitor.progress("training", 0.5)
+        time.sleep(self.seconds)
+        return [sample[(seed + n) % len(sample)].answer.text for n in range(len(test))]
+
+@subbench.hookimpl
+def subbench_models():
+    return [Slow()]
+"""
+NEW_PROCESSES = ["unshare", "--pid", "--mount-proc", "--uts", "--fork", "--kill-child"]
+"""All that a command starts under this ends when it does."""
+OFFLINE = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
+TRIVIAL = ("--model", "slow", "--sizes", "1:340:1", "--seeds", "2", "--eval-size", "10", "--metric", "f1")
+"""1,360 cells."""
+
+
+class Lab:
+    """Runs studies in `folder`, each under the command `prefix`."""
+
+    def __init__(self, folder, prefix=(), **environment):
+        self.folder, self.prefix = folder, prefix
+        self.environment = os.environ | {"OMP_NUM_THREADS": "1", "HF_HUB_OFFLINE": "1"} | environment
+        folder.mkdir(exist_ok=True)
+        (folder / "slow.py").write_text(PLUGIN)
+
+    def real_models(self):
+        encoder = testing.tiny_checkpoint(self.folder / "tiny")
+        return ("--model", "baseline", "--model", encoder, "--learning-rate", "0.01", "--batch-size", "8")
+
+    def start(self, *arguments, **environment):
+        usual = "--plugin slow.py --axis answer_length --dataset demo --no-control --sizes 40 --seeds 2 --eval-size 60"
+        return subprocess.Popen(
+            [
+                *self.prefix,
+                sys.executable,
+                "-m",
+                "subbench",
+                "run",
+                *usual.split(),
+                "--format",
+                "json",
+                *map(str, arguments),
+            ],
+            cwd=self.folder,
+            env=self.environment | environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job inherits "ignore".
+        )
+
+    def rows(self, *arguments):
+        return rows_of(self.start(*arguments))
+
+    def overhead(self, *arguments):
+        """Seconds a cell from the first finished to the last, and the driver's growth in megabytes over that time."""
+        seen = []
+        with self.start(*TRIVIAL, *arguments, "--format", "table") as process:
+            for line in process.stderr:
+                if line.startswith(("[1/", "[100/", "[1360/")):
+                    seen.append((time.monotonic(), psutil.Process(process.pid).memory_info().rss / 1e6))
+                    if len(seen) == 3:
+                        process.communicate()
+                        break
+        print(found := ((seen[2][0] - seen[0][0]) / 1360, seen[2][1] - seen[1][1]))
+        return found
+
+
+def rows_of(process):
+    out, said = process.communicate(timeout=300)
+    assert process.returncode == 0, said
+    return json.loads(out)
+
+
+def logged(path):
+    """Each start of a cell: its name, host and process."""
+    return [line.split() for line in Path(path).read_text().splitlines()] if Path(path).exists() else []
+
+
+def until(condition, seconds=90):
+    end = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < end, "it didn't happen in time"
+        time.sleep(0.1)
+    return found
+
+
+def install_elsewhere(site, version):
+    """The plugin "far", in a folder to put on one side's PYTHONPATH."""
+    (info := site / f"far-{version}.dist-info").mkdir(parents=True)
+    (site / "far.py").write_text(PLUGIN.replace('"slow"', '"far"'))
+    (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: far\nVersion: {version}\n")
+    (info / "entry_points.txt").write_text("[subbench]\nfar = far\n")
+    return str(site)
+
+
+def script(*commands):
+    return ["sh", "-ec", "; ".join(shlex.join(map(str, one)) if isinstance(one, list) else one for one in commands)]
