@@ -33,8 +33,9 @@ class Slow:
     def run(self, sample, test, seed):
         if self.log:
             with open(self.log, "a") as log:
-                log.write(f"{seed}/{len(sample)}/{sample[0].id}/{sample[-1].id} {socket.gethostname()} {os.getpid()}\\n")
+                print(f"{seed}/{sample[0].id}/{sample[-1].id}", socket.gethostname(), os.getpid(), file=log)
         subbench.monitor.progress("training", 0.5)
+        print("A plugin may print.")
         time.sleep(self.seconds)
         return [sample[(seed + n) % len(sample)].answer.text for n in range(len(test))]
 

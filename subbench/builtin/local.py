@@ -147,6 +147,7 @@ def _serve(pipe: "Connection[Any, Any]") -> None:
     import cloudpickle
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C the driver stops us.
+    os.dup2(2, 1)  # The driver's stdout is for results.
     threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
     worker, checked = Worker(), None
     with suppress(EOFError, OSError):  # The driver has gone.

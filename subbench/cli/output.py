@@ -3,6 +3,7 @@
 import shutil
 import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 
 import typer
 
@@ -24,10 +25,12 @@ def show(results: Results) -> None:
         print(text)
 
 
-def show_outcome(verb: Callable[[], Results]) -> None:
+def show_outcome(verb: Callable[[], Results]) -> Results:
     """Show its results, even if a study stops short."""
     try:
-        show(verb())
+        with redirect_stdout(sys.stderr):  # What plugins and their libraries print is no result.
+            results = verb()
+        show(results)
     except Interrupted as stop:
         show(stop.results)
         Terminal().notice(str(stop))
@@ -36,3 +39,4 @@ def show_outcome(verb: Callable[[], Results]) -> None:
         show(failure.results)
         failure.add_note(failure.failures[0].traceback)
         raise
+    return results

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from subbench.api.plugin import check_plugin, new_plugin
-from subbench.cli.output import show
+from subbench.cli.output import show, show_outcome
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Write a new plugin, or check one.")
 
@@ -29,6 +29,6 @@ def check(
 ) -> None:
     """Check that a plugin keeps its contract. It downloads nothing."""
     os.environ["HF_HUB_OFFLINE"] = "1"
-    show(results := check_plugin(name, format))
+    results = show_outcome(lambda: check_plugin(name, format))
     if any(row["result"] == "failed" for row in results.rows):
         raise typer.Exit(1)

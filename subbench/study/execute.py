@@ -127,7 +127,11 @@ def train(plans: Sequence[Plan], jobs: Sequence[Job], executor: Executor, store:
 
 def _attributed(job: Job, failure: Failure) -> Failure:
     plugin = plugin_of(job.task.model)
-    return replace(failure, message=f"In the plugin '{plugin}': {failure.message}") if plugin else failure
+    return (
+        replace(failure, message=f"In the plugin '{plugin}': {failure.message}")
+        if plugin and failure.traceback
+        else failure
+    )
 
 
 def _keep(job: Job, result: Result, plans: Sequence[Plan], store: Store) -> Result | Failure:

@@ -3,6 +3,7 @@
 The first process runs the study. The others only wait for its cells, so nothing else is read, written or said twice.
 """
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -12,6 +13,7 @@ import cloudpickle
 import torch
 import torch.distributed as dist
 
+from subbench.core.activity import announce
 from subbench.core.contracts import Failure, Result, Task
 from subbench.core.errors import SubbenchError, cause
 from subbench.core.example import Example
@@ -21,7 +23,7 @@ from subbench.study.worker import Worker
 from subbench.training.hardware import plain_accelerator, sharing
 
 _FOR_PLANNING = timedelta(days=30)
-_FOR_THE_OTHERS_TO_FAIL = timedelta(seconds=30)
+_FOR_THE_OTHERS_TO_FAIL = timedelta(seconds=20)
 
 
 class Team:
@@ -84,11 +86,11 @@ class Team:
             arrival: Any = dist.all_reduce(torch.zeros(1), group=self._group, async_op=True)
             arrival.wait(_FOR_THE_OTHERS_TO_FAIL if fault else _FOR_PLANNING)
         except RuntimeError as error:
-            # The others still wait for this one's gradients, and only the launcher can stop them.
-            raise SubbenchError(
-                f"Process {dist.get_rank()} can't go on with the others. {fault or cause(error)} "
-                "Finished cells are kept."
-            ) from error
+            # The others still wait for this one's gradients, and only the launcher can stop them. It does when a
+            # process ends, which in the usual way would wait for them too.
+            said = fault or cause(error)
+            announce(f"Error: process {dist.get_rank()} failed, so all stop. {said}\nFinished cells are kept.")
+            os._exit(1)
         faults = self._gather(fault)
         self.broken = False
         return outcome if fault or not any(faults) else Failure(task.key, next(filter(None, faults)))

@@ -51,11 +51,11 @@ def test_a_local_ray_listens_only_on_loopback_and_ctrl_c_leaves_nothing(tmp_path
     prefix = [
         *OFFLINE,
         *script(
-            "ip link add a type veth peer name b",
-            "ip addr add 10.0.0.1/24 dev a",
-            "ip link set a up",
-            "ip link set b up",
-            "ip route add default dev a",
+            "ip link add one type veth peer name two",
+            "ip addr add 10.0.0.1/24 dev one",
+            "ip link set one up",
+            "ip link set two up",
+            "ip route add default dev one",
             'exec "$@"',
         ),
         "-",

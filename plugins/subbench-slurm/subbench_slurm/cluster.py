@@ -68,8 +68,10 @@ def submit(jobs: Sequence[Job], name: str, logs: Path, values: dict[str, Any]) -
         srun_args=[f"--cpus-per-task={cpus}"],  # Some versions of srun don't inherit it.
         setup=[f"export OMP_NUM_THREADS={cpus} RAYON_NUM_THREADS={cpus} HF_HUB_OFFLINE=1"],
     )
+    site = {name: value for name, value in os.environ.items() if name.startswith(("SLURM_CONF", "SLURM_JWT"))}
     try:
         with submitit.helpers.clean_env(), executor.batch():  # The driver may itself be a job.
+            os.environ.update(site)
             for job in jobs:
                 executor.submit(job)
     except FailedJobError as error:

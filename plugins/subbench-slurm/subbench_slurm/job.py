@@ -23,6 +23,8 @@ class Job:
 
     def __call__(self) -> None:
         submission, worker = Submission(self.folder), subbench.Worker()
+        if not (left := [cell for cell in self.cells if not submission.has(cell)]):
+            return
         try:
             for needs in self.needs:
                 subbench.check_needs(needs)
@@ -30,12 +32,11 @@ class Job:
             submission.write("mismatch", str(error))
             return
         tasks, data = pickle.loads((self.folder / "study").read_bytes())
-        for cell in self.cells:
-            if not submission.has(cell):
-                outcome = worker.run(tasks[cell], data)
-                if self.stopping:  # submitit ends a requeued job with an exception, which the worker has caught.
-                    raise SystemExit(1)
-                submission.write(cell, outcome)
+        for cell in left:
+            outcome = worker.run(tasks[cell], data)
+            if self.stopping:  # submitit ends a requeued job with an exception, which the worker has caught.
+                raise SystemExit(1)
+            submission.write(cell, outcome)
 
     def checkpoint(self) -> DelayedSubmission:
         """submitit calls it when the job is pre-empted or nearly out of time."""

@@ -19,7 +19,7 @@ CONFIG = """
 ClusterName=test
 SlurmctldHost=node(127.0.0.1)
 SlurmUser=root
-AuthInfo=socket={0}/munge
+AuthInfo=socket={0}/munge,cred_expire=5
 StateSaveLocation={0}
 SlurmdSpoolDir={0}/spool
 SlurmctldPidFile={0}/slurmctld.pid
@@ -90,10 +90,10 @@ def slurm(tmp_path):
         ]
         # Slurm looks up even 127.0.0.1 in a way that needs some other address to exist.
         steps = script(
-            "ip link add a type veth peer name b",
-            "ip addr add 10.0.0.1/24 dev a",
+            "ip link add one type veth peer name two",
+            "ip addr add 10.0.0.1/24 dev one",
             "hostname node",
-            ["munged", "--force", *munge],
+            ["munged", "--force", "--origin=127.0.0.1", *munge],
             "slurmctld",
             "slurmd",
             "sleep infinity",
@@ -148,11 +148,10 @@ def test_jobs_go_on_without_the_driver_and_are_picked_up_not_submitted_again(slu
     "how", [("sbatch", "--partition=urgent", "-c2", "--wrap=true"), ("scancel", "--signal=USR2", "1")]
 )
 def test_a_pre_empted_job_is_requeued_and_goes_on_from_its_last_cell(slurm, how):
-    with slurm.lab.start("--model", f"slow:seconds=5,log={slurm.log}", "--seeds", "1", *SLURM) as driver:
+    with slurm.lab.start("--model", f"slow:seconds=12,log={slurm.log}", "--seeds", "1", *SLURM) as driver:
         until(lambda: len(logged(slurm.log)) == 2)
         slurm.ask(*how)
         until(lambda: "PENDING" in slurm.ask("squeue", "--jobs=1", "--format=%T"))
-        slurm.ask("scontrol", "update", "JobId=1", "StartTime=now")  # Slurm would hold it for two minutes.
         rows = rows_of(driver)
     first, second, again = (cell for cell, _, _ in logged(slurm.log))
     assert first != second == again
