@@ -1,7 +1,6 @@
 """Kills, full disks, damage and other runs cost at most the cells in progress."""
 
 import errno
-import json
 import os
 import shutil
 import subprocess
@@ -12,6 +11,7 @@ from dataclasses import dataclass
 from random import Random
 
 import pytest
+from clusters import rows_of
 from fakes import RUNS, Parrot
 
 import subbench
@@ -48,12 +48,6 @@ def start(install, tmp_path):
         return subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
     return run
-
-
-def rows_of(process):
-    out, said = process.communicate(timeout=120)
-    assert process.returncode == 0, said
-    return json.loads(out)
 
 
 def trained(folder):

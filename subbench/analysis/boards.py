@@ -56,7 +56,7 @@ def boards(matrices: Iterable[Matrix]) -> list[Board]:
     groups: dict[tuple[object, ...], list[Matrix]] = defaultdict(list)
     for matrix in matrices:
         if matrix.metric.sign:
-            place = matrix.study.train, matrix.study.test, matrix.axis.key, matrix.size, matrix.metric.key
+            place = matrix.study.data, matrix.axis.key, matrix.size, matrix.metric.key
             groups[*place, _kind(matrix.study, matrix.model)].append(matrix)
     found = [
         Board(first.study, first.axis, first.size, first.metric, _kind(first.study, first.model), group)
@@ -70,7 +70,7 @@ def featured(found: Sequence[Board], every_size: bool = False, every_metric: boo
     """One for each axis: by the first metric, at the largest of the sizes that rank the most models."""
     groups: dict[tuple[object, ...], list[Board]] = defaultdict(list)
     for board in found:
-        place = board.study.train, board.study.test, board.axis.key, board.kind
+        place = board.study.data, board.axis.key, board.kind
         groups[*place, every_size and board.size, every_metric and board.metric.key].append(board)
     return [
         max(group, key=lambda b: (len(b.entries), -b.study.metrics.index(b.metric), b.size if b.entries else -b.size))

@@ -11,9 +11,9 @@ from subbench import __version__
 from subbench.core.errors import SubbenchError, cause
 from subbench.core.files import whole
 from subbench.core.registry import Registry
+from subbench.core.words import counted
 from subbench.reporting.blocks import Command, Table
 from subbench.reporting.results import Results
-from subbench.reporting.words import counted
 from subbench.study.settings import settings_for
 
 _STUDIES = {

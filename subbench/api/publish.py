@@ -4,8 +4,8 @@ from typing import Any
 
 from subbench.api.start import Stores, shelf_of
 from subbench.core.errors import SubbenchError
+from subbench.core.words import counted
 from subbench.reporting.results import Results
-from subbench.reporting.words import counted
 from subbench.study import publishing
 from subbench.study.settings import view_for
 from subbench.study.store import Store

@@ -7,9 +7,9 @@ from typing import Any
 
 from subbench.api.start import Stores, shelf_of
 from subbench.core.outputs import write_files
+from subbench.core.words import counted
 from subbench.reporting.blocks import Block, Table
 from subbench.reporting.results import Results
-from subbench.reporting.words import counted
 from subbench.study.records import StudyRecord
 from subbench.study.settings import view_for
 from subbench.study.shelf import Shelf
@@ -23,6 +23,7 @@ def report(*stores: Stores, **settings: Any) -> Results:
     assert view.to
 
     from subbench.analysis.selection import selected
+    from subbench.reporting.notes import studies_of
     from subbench.reporting.page import QUOTES, page, quotes
     from subbench.reporting.prints import prints
     from subbench.reporting.stories import stories
@@ -42,8 +43,7 @@ def report(*stores: Stores, **settings: Any) -> Results:
     for one in printed:
         listed[(folder / one.name).parent].append([Path(one.name).name, ", ".join(one.files)])
     tables = [Table(f"Written to {place}", ["file", "types"], [names], text=2) for place, names in listed.items()]
-    studies = {id(matrix.study): matrix.study for matrix in matrices}.values()
-    notes = dict.fromkeys(note for study in studies for note in (*study.notes, *_holes(study, shelf)))
+    notes = dict.fromkeys(note for study in studies_of(matrices) for note in (*study.notes, *_holes(study, shelf)))
     rows = [{"file": str(folder / name), "shows": shows} for name, shows, _ in files]
     blocks: list[Block] = [*tables, f"The report is {folder / PAGE}"]
     return Results(("file", "shows"), rows, blocks, [*notes, *[QUOTES] * quotes(told)], view.format)

@@ -10,11 +10,11 @@ from subbench.core.contracts import Executor, Failure
 from subbench.core.errors import SubbenchError
 from subbench.core.options import configure, options_of
 from subbench.core.registry import Registry
+from subbench.core.words import counted
 from subbench.reporting.plans import cost, plan_blocks
 from subbench.reporting.progress import StudyProgress
 from subbench.reporting.results import Results
 from subbench.reporting.terminal import Terminal
-from subbench.reporting.words import counted
 from subbench.study import execute, repairs
 from subbench.study.pace import stored_pace
 from subbench.study.plan import Plan, Planner, check_names

@@ -11,7 +11,7 @@ from subbench.core.errors import SubbenchError, did_you_mean
 from subbench.core.example import Example
 from subbench.core.options import inherit, option
 from subbench.core.quantile import QuantileAxis
-from subbench.data.cells import as_text, name_of
+from subbench.data.cells import NO_NUMBER, as_text, name_of
 
 _MOST_CATEGORIES = 1000
 _NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")  # 007 is a code.
@@ -70,8 +70,8 @@ class FieldAxis:
             raise SubbenchError(f"The field '{self.column}' of example '{example.id}' is no text or number.") from None
 
     def _measure(self, comma: bool, example: Example) -> float | None:
-        number = _number(text, comma) if (text := self._value(example)) else None
-        if text and number is None:
+        number = _number(text := self._value(example), comma)
+        if number is None and text not in NO_NUMBER:
             raise SubbenchError(
                 f"The field '{self.column}' holds numbers, but example '{example.id}' has {text[:30]!r}. Write it as "
                 f"in 1234.5, or leave it empty. For categories, give {self.name}:kind=category."

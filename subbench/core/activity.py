@@ -22,10 +22,10 @@ def quietly(quiet: bool) -> Iterator[None]:
 
 def announce(line: str) -> None:
     """Tell the user something that they must know, even under --quiet."""
-    _console().print(line)
+    stderr_console().print(line)
 
 
-def _console() -> "Console":
+def stderr_console() -> "Console":
     from rich.console import Console
 
     return Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -39,7 +39,7 @@ def activity(description: str) -> Iterator[Callable[[float], None]]:
         return
     from rich import progress
 
-    console = _console()
+    console = stderr_console()
     console.print(description)
     if console.is_terminal or console.is_jupyter:
         columns = progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeRemainingColumn()

@@ -149,6 +149,8 @@ class Result:
 
 @dataclass(frozen=True)
 class Failure:
+    """A task that gave no predictions."""
+
     key: str
     message: str
     traceback: str = field(default="", repr=False)

@@ -9,6 +9,8 @@ from typing import Any
 
 from subbench.data.json_files import Written
 
+NO_NUMBER = ("", "NA", "NaN", "nan")
+"""How R and NumPy write a number that is missing."""
 _WHOLE = re.compile(r"(-?[0-9]{1,12})(?:[.,](?:0{1,2}|0{4,}))?")  # 1.000 may be a thousand.
 _STRING = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")""", re.DOTALL)
 _NUMPY = re.compile(r"array\(|np\.\w+\(|,\s*dtype=\w+|\)")
@@ -39,7 +41,7 @@ def as_text(value: Any, what: str) -> str:
 def as_offset(value: Any) -> int | None:
     """An empty or negative one is none."""
     if type(value) is not int:
-        if value is None or not (text := as_text(value, "answer's start").strip()):
+        if value is None or (text := as_text(value, "answer's start").strip()) in NO_NUMBER:
             return None
         if not (
             found := _WHOLE.fullmatch(str(int(value)) if isinstance(value, float) and value.is_integer() else text)

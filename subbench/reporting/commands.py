@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from subbench.analysis.boards import Board
+from subbench.core.words import counted
 from subbench.reporting.blocks import Command
 from subbench.reporting.shell import command
-from subbench.reporting.words import counted
 from subbench.study.records import AxisRecord, ModelRecord, StudyRecord
 from subbench.study.settings import SHARED
 from subbench.study.shelf import Shelf

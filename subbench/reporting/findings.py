@@ -3,8 +3,8 @@
 from subbench.analysis.estimates import ALPHA, Estimate
 from subbench.analysis.matrix import Matrix
 from subbench.analysis.verdicts import UNDERTRAINED_F1, Finding, finding, negligible_within, undertrained
+from subbench.core.words import counted
 from subbench.reporting.blocks import Cell, Number
-from subbench.reporting.words import counted
 from subbench.study.groups import BUILT_IN
 from subbench.study.records import MetricRecord
 

@@ -9,6 +9,7 @@ from subbench.analysis.estimates import Estimate
 from subbench.analysis.matrix import Matrix
 from subbench.analysis.verdicts import finding
 from subbench.core.contracts import ALL
+from subbench.core.words import amounts
 from subbench.reporting.blocks import Cell, Number, Table
 from subbench.reporting.findings import HOLE, about_intervals, shown, shown_gap
 
@@ -110,7 +111,7 @@ def overviews(boards: Sequence[Board]) -> Iterator[Table]:
     """Models by axes, for boards that share their data and their metric. Nothing is averaged over axes."""
     groups: dict[tuple[object, ...], list[Board]] = defaultdict(list)
     for board in (board for board in boards if board.axis.name):
-        groups[board.study.train, board.study.test, board.kind, board.metric.key].append(board)
+        groups[board.study.data, board.kind, board.metric.key].append(board)
     for group in groups.values():
         first, sizes = group[0], {board.size for board in group}
         if len({board.axis.key for board in group}) < 2:
@@ -150,10 +151,7 @@ def left_out(found: Sequence[Board], shown: Sequence[Board]) -> Iterator[str]:
     hidden = [board for board in found if board not in shown]
     sizes = sorted({b.size for b in hidden if not any((s.axis, s.size) == (b.axis, b.size) for s in shown)})
     metrics = {b.metric.name: None for b in hidden if not any((s.axis, s.metric) == (b.axis, b.metric) for s in shown)}
-    listed = (
-        [f"{size:,}" for size in sizes] if len(sizes) <= 4 else [f"{len(sizes)} from {sizes[0]:,} to {sizes[-1]:,}"]
-    )
-    others = [f"--size shows the other sizes ({'; '.join(listed)})"] * bool(sizes)
+    others = [f"--size shows {amounts(sizes)}"] * bool(sizes)
     others += [f"--metric shows {', '.join(metrics)}"] * bool(metrics)
     if others:
         yield f"A table ranks one size by one metric. {', and '.join(others)}. JSON and CSV have them all."

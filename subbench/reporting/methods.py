@@ -1,15 +1,15 @@
 """How a study was done: its settings and versions, and a paragraph to paste into a paper."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from subbench.analysis.matrix import Matrix
 from subbench.core.contracts import ALL
 from subbench.core.specs import as_written
+from subbench.core.words import amounts, counted, listed
 from subbench.reporting.blocks import Table
 from subbench.reporting.charts import metric_name
 from subbench.reporting.findings import documents_of
-from subbench.reporting.words import counted
 from subbench.study.records import ModelRecord, StudyRecord
 from subbench.study.settings import SHARED
 from subbench.study.shelf import Shelf
@@ -18,10 +18,10 @@ from subbench.study.shelf import Shelf
 def paragraph(found: Sequence[Matrix], shelf: Shelf) -> str:
     """For the complete matrices of one dataset. It tells what was done, not what was planned."""
     first = found[0]
-    versions = _listed(study.versions.get("subbench", "") for study, _ in shelf.sources_of(first.study))
+    versions = listed(study.versions.get("subbench", "") for study, _ in shelf.sources_of(first.study))
     axes = {m.axis.name: "; ".join(f"{name}: {rule}" for name, rule in m.axis.subdomains.items()) for m in found}
-    split = _listed(f"{name} ({rules})" for name, rules in axes.items() if name)
-    tested = f"{counted(first.columns.counts[ALL], 'test example')} by {_listed(map(metric_name, found))}"
+    split = listed(f"{name} ({rules})" for name, rules in axes.items() if name)
+    tested = f"{counted(first.columns.counts[ALL], 'test example')} by {listed(map(metric_name, found))}"
     documents = f"between test documents (cluster-robust, over {documents_of(first)})"
     said = [f"We used subbench {versions}, which follows Lyu, Foster and Graham (2022)."]
     said += [f"We split {first.study.dataset} into subdomains by {split}."] * bool(split)
@@ -29,19 +29,18 @@ def paragraph(found: Sequence[Matrix], shelf: Shelf) -> str:
         return " ".join(
             [
                 *said,
-                f"We scored {_listed(m.model.name for m in found)} on {tested}, with no further training.",
+                f"We scored {listed(m.model.name for m in found)} on {tested}, with no further training.",
                 f"Intervals are 95% t intervals from the variance {documents}.",
                 "Systems are ranked by their worst subdomain, with ties from Holm-corrected paired t tests.",
             ]
         )
     sizes, seeds = sorted({m.size for m in found}), sorted({len(m.seeds) for m in found})
-    amounts = _listed(f"{s:,}" for s in sizes) if len(sizes) <= 4 else f"{sizes[0]:,} to {sizes[-1]:,}"
     repeats = counted(seeds[0], "seed") if len(seeds) == 1 else f"{seeds[0]} to {seeds[-1]} seeds"
     control = ", and on a mixed control of the same size" * any(m.mixed for m in found)
-    models = _listed(_with_recipe(model) for model in {m.model.key: m.model for m in found}.values())
+    models = listed(_with_recipe(model) for model in {m.model.key: m.model for m in found}.values())
     said += [
-        f"We trained {models} on random samples of {amounts} examples from each subdomain{control}, with {repeats}, "
-        f"and scored each model on {tested}.",
+        f"We trained {models} on random samples of {amounts(sizes)} examples from each subdomain{control}, "
+        f"with {repeats}, and scored each model on {tested}.",
         "The gap is the mean score on the subdomain trained on, minus the mean score on the others.",
         f"Intervals are 95% t intervals that add the variance between seeds to that {documents}, with "
         "Welch–Satterthwaite degrees of freedom."
@@ -89,8 +88,3 @@ def _values(value: Any) -> Iterator[str]:
         yield from (f"{name}={as_written(own)}" for name, own in value.items() if own is not None)
     elif value is not None:
         yield from map(as_written, value if isinstance(value, list) else [value])
-
-
-def _listed(items: Iterable[str]) -> str:
-    *rest, last = list(dict.fromkeys(items)) or [""]
-    return f"{', '.join(rest)} and {last}" if rest else last

@@ -8,8 +8,11 @@ from subbench.study.shelf import Shelf
 
 
 def study_notes(matrices: Sequence[Matrix], shelf: Shelf) -> list[str]:
-    studies = {id(matrix.study): matrix.study for matrix in matrices}
-    return list(dict.fromkeys(note for study in studies.values() for note in _notes(study, shelf)))
+    return list(dict.fromkeys(note for study in studies_of(matrices) for note in _notes(study, shelf)))
+
+
+def studies_of(matrices: Sequence[Matrix]) -> list[StudyRecord]:
+    return list({id(matrix.study): matrix.study for matrix in matrices}.values())
 
 
 def _notes(study: StudyRecord, shelf: Shelf) -> Iterator[str]:

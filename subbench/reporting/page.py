@@ -30,7 +30,7 @@ def page(matrices: Sequence[Matrix], stories: Sequence[Story], prints: Sequence[
     shown = featured(found)
     by_data: dict[tuple[str | None, str], list[Matrix]] = defaultdict(list)
     for matrix in (matrix for matrix in matrices if matrix.entries):
-        by_data[matrix.study.train, matrix.study.test].append(matrix)
+        by_data[matrix.study.data].append(matrix)
     script = (files(__package__) / "templates" / "page.js").read_text("utf-8")
     return (
         _environment()

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from subbench.core.options import option_values
 from subbench.core.specs import as_written
+from subbench.core.words import counted, duration
 from subbench.reporting.blocks import Block, Table
-from subbench.reporting.words import counted, duration
 from subbench.study.partitions import Pending
 from subbench.study.plan import Job, Plan
 from subbench.study.settings import VERBS, Settings
@@ -32,9 +32,8 @@ def plan_blocks(plan: Plan) -> Iterator[Block]:
         if name in VERBS[settings.verb] and value is not False
     )
     control = "with" if settings.control else "without"
-    training = (
-        f"Sizes {_sizes(sorted(set(settings.sizes)))}; {counted(settings.seeds, 'seed')}; {control} the mixed control; "
-    )
+    sizes = amounts(sorted(set(settings.sizes)))
+    training = f"Sizes {sizes}; {counted(settings.seeds, 'seed')}; {control} the mixed control; "
     yield f"{training * trains}{counted(len(plan.test), 'test example')}. Recipe: {recipe}."
     for axis in plan.axes:
         yield from _exceptions(axis, settings)
@@ -70,9 +69,3 @@ def cost(plans: Sequence[Plan], jobs: Sequence[Job], seconds: float | None) -> I
         )
     if seconds:
         yield f"At the pace of the stored cells, that takes one worker about {duration(seconds)}."
-
-
-def _sizes(sizes: Sequence[int]) -> str:
-    if len(sizes) > 5:
-        return f"{sizes[0]:,} to {sizes[-1]:,} ({len(sizes)} of them)"
-    return ", ".join(map(str, sizes))

@@ -7,10 +7,10 @@ from typing import Any
 
 from subbench.core.contracts import Failure, Result
 from subbench.core.monitor import Progress
+from subbench.core.words import counted, duration
 from subbench.reporting.blocks import plain
 from subbench.reporting.shell import command
 from subbench.reporting.terminal import Terminal
-from subbench.reporting.words import counted, duration
 from subbench.study.pace import Pace
 from subbench.study.plan import Job, Plan
 

@@ -8,11 +8,11 @@ from typing import Any
 from subbench.analysis.matrix import Matrix, matrices
 from subbench.analysis.verdicts import finding
 from subbench.core.contracts import ALL, MIXED
+from subbench.core.words import counted
 from subbench.reporting.blocks import Block, Cell, Table
 from subbench.reporting.findings import about_intervals, meaning, shown, shown_gap
 from subbench.reporting.notes import study_notes
 from subbench.reporting.results import Results
-from subbench.reporting.words import counted
 from subbench.study.records import StudyRecord
 from subbench.study.settings import Format
 from subbench.study.shelf import Shelf

@@ -25,7 +25,7 @@ def stories(found: Sequence[Matrix], shelf: Shelf) -> Iterator[Story]:
     """Each is about the largest complete matrix of the first ranked metric."""
     groups: dict[tuple[object, ...], list[Matrix]] = defaultdict(list)
     for matrix in found:
-        groups[matrix.study.train, matrix.study.test, matrix.axis.key, matrix.model.key].append(matrix)
+        groups[matrix.study.data, matrix.axis.key, matrix.model.key].append(matrix)
     examples = cache(shelf.test_examples)
     for group in groups.values():
         if begun := [matrix for matrix in group if any(matrix.rows.values())]:

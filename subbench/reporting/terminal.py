@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from subbench.core.activity import stderr_console
 from subbench.reporting.blocks import Block, plain
 from subbench.reporting.screen import for_terminal
 
@@ -10,10 +11,8 @@ class Terminal:
     """When `quiet`, it prints only notices."""
 
     def __init__(self, quiet: bool = False) -> None:
-        from rich.console import Console
-
         self.quiet = quiet
-        self.console: Console = Console(stderr=True, highlight=False, markup=False, emoji=False)
+        self.console = stderr_console()
 
     def show(self, blocks: Iterable[Block]) -> None:
         from rich.text import Text

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from subbench.core.specs import with_options
+from subbench.core.words import listed
 from subbench.study.records import CellRecord, StudyRecord
 
 Key = TypeVar("Key", bound=Hashable)
@@ -15,7 +16,7 @@ def merged(studies: Iterable[StudyRecord]) -> list[StudyRecord]:
     """One for each pair of training and test data. Its notes say what is kept apart, and why. Give the oldest first."""
     groups: dict[tuple[str | None, str], list[StudyRecord]] = defaultdict(list)
     for study in studies:
-        groups[study.train, study.test].append(study)
+        groups[study.data].append(study)
     result = []
     for trained in (True, False):
         latest = {key: group[-1] for key, group in groups.items() if bool(key[0]) == trained}
@@ -23,7 +24,7 @@ def merged(studies: Iterable[StudyRecord]) -> list[StudyRecord]:
         namesakes = _namesakes({key: study.dataset for key, study in latest.items()})
         for key, name in names.items():
             notes = [
-                f"{_listed(names[one] for one in keys)} are kept apart: {_data_difference(keys)}."
+                f"{_quoted(names[one] for one in keys)} are kept apart: {_data_difference(keys)}."
                 for keys in namesakes
                 if key in keys
             ]
@@ -52,11 +53,11 @@ def _merged(studies: Sequence[StudyRecord]) -> StudyRecord:
         cells = dict.fromkeys(replace(cell, axis=name) for name in axis_names.values() for cell in cells)
     apart = [
         *(
-            f"{_listed(axis_names[key] for key in keys)} are kept apart: their subdomains differ."
+            f"{_quoted(axis_names[key] for key in keys)} are kept apart: their subdomains differ."
             for keys in _namesakes({key: axis.name for key, axis in axes.items()})
         ),
         *(
-            f"{_listed(model_names[key] for key in keys)} are separate entries: they differ in their options, "
+            f"{_quoted(model_names[key] for key in keys)} are separate entries: they differ in their options, "
             "or in their version of the model or its trainer."
             for keys in _namesakes({key: model.name for key, model in models.items()})
         ),
@@ -96,5 +97,5 @@ def _namesakes(names: Mapping[Key, str]) -> list[list[Key]]:
     return [keys for keys in by_name.values() if len(keys) > 1]
 
 
-def _listed(names: Iterator[str]) -> str:
-    return " and ".join(f"'{name}'" for name in names)
+def _quoted(names: Iterator[str]) -> str:
+    return listed(f"'{name}'" for name in names)

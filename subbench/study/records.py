@@ -109,6 +109,11 @@ class StudyRecord:
             raise ValueError("it has a cell of an unknown model or axis")
 
     @property
+    def data(self) -> tuple[str | None, str]:
+        """Only studies that have the same can be compared."""
+        return self.train, self.test
+
+    @property
     def f1_key(self) -> str | None:
         return self.f1 or next((metric.key for metric in self.metrics if metric.name == "f1"), None)
 

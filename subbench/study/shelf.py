@@ -66,7 +66,7 @@ class Shelf:
 
     def sources_of(self, merged: StudyRecord) -> list[tuple[StudyRecord, Store]]:
         """Those with its training and test data."""
-        return [(s, store) for s, store in self.sources if (s.train, s.test) == (merged.train, merged.test)]
+        return [(s, store) for s, store in self.sources if s.data == merged.data]
 
     def _with_test(self, test: str) -> list[Store]:
         return list(dict.fromkeys(store for study, store in self.sources if study.test == test))

@@ -15,7 +15,7 @@ from subbench.testing.rules import RULES
 
 @dataclass(frozen=True)
 class Outcome:
-    """Of one rule, for the component `name`."""
+    """The result of one rule, for the component `name`."""
 
     kind: str
     name: str

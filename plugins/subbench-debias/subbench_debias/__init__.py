@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Debiased(subbench.Encoder):
-    prior: Literal["position", "length"] = subbench.option("position", "What the model is not to learn.")
-    method: Literal["product", "learned_mixin"] = subbench.option("product", "How the prior joins the model's scores.")
+    prior: Literal["position", "length"] = subbench.option("position", "Or length: what it is not to learn.")
+    method: Literal["product", "learned_mixin"] = subbench.option("learned_mixin", "Or product: a fixed weight.")
 
     def objective(self) -> "MakeObjective":
         from subbench_debias.objectives import OBJECTIVES

@@ -1,0 +1,141 @@
+"""The manual's tables and figure, made from the published store."""
+
+import tomllib
+from collections.abc import Callable
+from functools import cache
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import subbench
+from subbench.core.fingerprint import digest
+from subbench.core.words import listed
+from subbench.reporting.blocks import Block, Table
+from subbench.study.settings import several
+
+STORE = Path(__file__).with_name("results")
+SUITE = Path(__file__).with_name("squad.toml")
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+SIZE = 2000
+IN_THE_PAPER = {
+    "question_type": "matters",
+    "context_length": "doesn't matter",
+    "question_length": "doesn't matter",
+    "answer_length": "matters",
+    "answer_position_char": "matters",
+    "answer_position_word": "matters",
+    "answer_position_sentence": "matters, but less",
+    "random": "",
+}
+_WORDS_IN_THE_PAPER = {
+    "context_length": {"long": 4.03, "short": 4.13},
+    "question_length": {"long": 4.00, "short": 4.23},
+    "answer_length": {"long": 6.41, "short": 2.78},
+}
+_SHOWN = {MINILM: "MiniLM", "baseline": "baseline"}
+
+Row = dict[str, Any]
+
+
+@cache
+def _rows() -> dict[tuple[str, str, int], Row]:
+    """The leaderboard by F1: of each model, axis and size that has a whole matrix."""
+    return {(row["model"], row["axis"], row["size"]): row for row in subbench.leaderboard(STORE, metric="f1").rows}
+
+
+def _gap(row: Row | None) -> list[str]:
+    if row is None:
+        return ["not run", "", ""]
+    interval = f"{row['gap']:.1f} ({row['gap_low']:.1f} to {row['gap_high']:.1f})"
+    return [interval, str(row["seeds"]), row["verdict"] or "none yet"]
+
+
+def _scores(title: str, first: str, rows: dict[str, Row]) -> list[Block]:
+    lines = [
+        [name, f"{row['in_subdomain']:.1f}", f"{row['out_of_subdomain']:.1f}", *_gap(row)] for name, row in rows.items()
+    ]
+    return [Table(title, [first, "in", "out", "gap", "seeds", "verdict"], [lines])]
+
+
+def findings(model: str = MINILM) -> list[Block]:
+    lines = [[axis, said, *_gap(_rows().get((model, axis, SIZE)))] for axis, said in IN_THE_PAPER.items()]
+    header = ["axis", "in the paper", "our gap", "seeds", "verdict"]
+    return [Table(f"The gap in F1 of {_SHOWN[model]}, with its 95% interval", header, [lines], text=2)]
+
+
+def on_axis(axis: str) -> list[Block]:
+    rows = {model: row for (model, of, size), row in _rows().items() if (of, size) == (axis, SIZE)}
+    return _scores(f"F1 on {axis}", "model", rows)
+
+
+def curve() -> list[Block]:
+    rows = {size: row for (model, axis, size), row in _rows().items() if (model, axis) == (MINILM, "answer_length")}
+    return _scores("F1 of MiniLM on answer_length", "size", {f"{size:,}": rows[size] for size in sorted(rows)})
+
+
+def lengths() -> list[Block]:
+    scores = subbench.leaderboard(STORE, model=MINILM, size=SIZE).per_example()
+    words = scores[scores["metric"] == "predicted_length"].groupby(["axis", "trained_on"])["score"].mean().to_dict()
+    lines = [
+        [axis, side, f"{theirs:.2f}", f"{words[axis, side]:.2f}" if (axis, side) in words else "not run"]
+        for axis, sides in _WORDS_IN_THE_PAPER.items()
+        for side, theirs in sides.items()
+    ]
+    return [Table("Words in a prediction", ["axis", "trained on", "the paper's Table 2", "MiniLM"], [lines], text=2)]
+
+
+def not_run() -> list[Block]:
+    """What the suite asks for and the store lacks."""
+    suite = tomllib.loads(SUITE.read_text())
+    lines = []
+    for study in (suite | own for own in suite["study"]):
+        for model, size in product(several(study["model"]), study["sizes"]):
+            rows = {axis: _rows().get((model, axis, size)) for axis in several(study["axis"])}
+            lacks = {
+                "every seed of": [axis for axis, row in rows.items() if not row],
+                "some seeds of": [axis for axis, row in rows.items() if row and row["seeds"] < study["seeds"]],
+                "the control of": [axis for axis, row in rows.items() if row and row["mixed"] is None],
+            }
+            if said := "; ".join(f"{what} {listed(axes)}" for what, axes in lacks.items() if axes):
+                lines.append([model, f"{size:,}", said])
+    table = Table("In the suite, and not in the store", ["model", "size", "lacks"], [lines], text=3)
+    return [table] if lines else ["The store has all that the suite asks for."]
+
+
+TABLES: dict[str, Callable[[], list[Block]]] = {
+    "findings": findings,
+    "baseline-findings": lambda: findings("baseline"),
+    "answer-length": lambda: on_axis("answer_length"),
+    "position": lambda: on_axis("answer_position_char"),
+    "curve": curve,
+    "lengths": lengths,
+    "not-run": not_run,
+}
+
+
+def drawn_from() -> str:
+    """A hash of what the figure shows. It is kept in the file, whose pixels vary with matplotlib's version."""
+    return digest([_gap(_rows().get((model, axis, SIZE))) for model in _SHOWN for axis in IN_THE_PAPER])
+
+
+def draw(path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7, 3.4), layout="constrained")
+    plot = figure.subplots()
+    for (model, name), shift, marker, colour in zip(
+        _SHOWN.items(), (-0.16, 0.16), "os", ("#0072B2", "#D55E00"), strict=True
+    ):
+        rows = {at + shift: row for at, axis in enumerate(IN_THE_PAPER) if (row := _rows().get((model, axis, SIZE)))}
+        gaps = [row["gap"] for row in rows.values()]
+        margins = [row["gap_high"] - row["gap"] for row in rows.values()]
+        plot.errorbar(gaps, list(rows), xerr=margins, fmt=marker, color=colour, label=name, markersize=5, capsize=2)
+    plot.axvline(0, color="grey", linewidth=0.8)
+    plot.set_yticks(range(len(IN_THE_PAPER)), list(IN_THE_PAPER))
+    plot.set(
+        ylim=(len(IN_THE_PAPER) - 0.5, -0.5), xlabel="F1 lost outside the subdomain trained on, with its 95% interval"
+    )
+    plot.spines[["top", "right"]].set_visible(False)
+    plot.grid(axis="y", color="#eeeeee")
+    plot.legend(frameon=False, loc="upper right")
+    figure.savefig(path, dpi=130, metadata={"Description": drawn_from()})
