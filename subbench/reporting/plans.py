@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from subbench.core.options import option_values
 from subbench.core.specs import as_written
-from subbench.core.words import counted, duration
+from subbench.core.words import amounts, counted, duration
 from subbench.reporting.blocks import Block, Table
 from subbench.study.partitions import Pending
 from subbench.study.plan import Job, Plan
