@@ -40,7 +40,8 @@ Row = dict[str, Any]
 @cache
 def _rows() -> dict[tuple[str, str, int], Row]:
     """The leaderboard by F1: of each model, axis and size that has a whole matrix."""
-    return {(row["model"], row["axis"], row["size"]): row for row in subbench.leaderboard(STORE, metric="f1").rows}
+    rows = subbench.leaderboard(STORE, metric="f1").rows
+    return {(row["model"], row["axis"], row["size"]): row for row in rows if row["gap"] is not None}
 
 
 def _gap(row: Row | None) -> list[str]:

@@ -82,7 +82,8 @@ def _signature(name: str, thing: Any) -> str:
         return name
     named = [one for one in inspect.signature(thing).parameters.values() if not one.name.startswith("_")]
     shown = [str(one.replace(annotation=one.empty, default=one.empty)) for one in named if one.kind != one.KEYWORD_ONLY]
-    return f"{name}({', '.join(shown + ['...'] * (len(shown) < len(named)))})"
+    more = len(shown) < len(named)
+    return f"{name}({', '.join([one for one in shown if not (more and '**' in one)] + ['...'] * more)})"
 
 
 def python() -> Iterator[str]:

@@ -28,11 +28,11 @@ class Quick(Parrot):
 
 @subbench.hookimpl
 def subbench_models():
-    trained = ["bert-base-uncased", "sentence-transformers/all-MiniLM-L6-v2", "debias:bert-base-uncased"]
+    trained = ["bert-base-uncased", "sentence-transformers/all-MiniLM-L6-v2"]
     ready = Quick("distilbert/distilbert-base-cased-distilled-squad")
     return [ready, *(Quick(name, fine_tuned=False) for name in trained)]
 """
-ELSEWHERE = ("--executor", "--suite paper", "prior=", "seq2seq:", "fewshot:", "openai:")
+ELSEWHERE = ("--executor", "--suite paper", "debias:", "seq2seq:", "fewshot:", "openai:")
 """Studies that need a cluster, a download or hours. They are planned, or have tests of their own."""
 
 

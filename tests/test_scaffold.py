@@ -65,7 +65,7 @@ def test_the_tutorial_runs_up_to_the_upload(tmp_path):
         script += f"cat > {file} <<'END'\n{code}END\n" if file else code * (language == "sh")
     printed = shell(script.replace("python -m build", "python -m build --no-isolation"), folder, environment)
     assert "2 passed" in printed
-    assert printed.count("tested on each commas") == 2
+    assert printed.count("f1 of baseline on lists.jsonl, tested on each commas") == 2
     assert len(list(folder.glob("subbench-commas/dist/*.whl"))) == 1
 
 

@@ -92,9 +92,14 @@ def find(name: str, revision: str | None, pins: MutableMapping[str, Any], trust:
             raise _unavailable(name, failure or error) from error
         pins[key] = {"commit": config.parent.name, "fine_tuned": _is_fine_tuned(config)}
     found = Checkpoint(name, pins[key]["commit"], pins[key]["fine_tuned"])
-    if not trust:
+    if not (trust and _has_code(found.download(weights=False) / "config.json")):
         return found
-    return replace(found, trusted=_has_code(found.download(weights=False) / "config.json"))
+    if find(name, revision, {}).version != found.version:  # A store must not choose the code that runs.
+        raise SubbenchError(
+            f"The store keeps '{name}' at the commit {found.version}, which is not its latest. If you trust the code "
+            "there, give that commit as the option revision=."
+        )
+    return replace(found, trusted=True)
 
 
 def _is_pin(pin: Any) -> bool:

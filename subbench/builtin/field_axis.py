@@ -23,7 +23,7 @@ _NUMBER_LIKE = re.compile(r"[-+]?(?!0[0-9])[0-9][0-9,. ]*")
 class FieldAxis:
     name: str
     column: str
-    kind: Literal["auto", "category", "number"] = option("auto", "auto takes over two different numbers as numbers.")
+    kind: Literal["auto", "category", "number"] = option("auto", "auto, category or number.")
     ties: Literal["low", "high"] | None = inherit(QuantileAxis, "ties")
     bins: int | None = inherit(QuantileAxis, "bins")
     edges: tuple[float, ...] | None = inherit(QuantileAxis, "edges")

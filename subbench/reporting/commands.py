@@ -13,7 +13,10 @@ from subbench.study.records import AxisRecord, ModelRecord, StudyRecord
 from subbench.study.settings import SHARED
 from subbench.study.shelf import Shelf
 
-_FROM_PYTHON = "This study was given objects from Python, so the command needs plugins that offer the same names."
+_CAVEATS = {
+    "python_objects": "This study was given objects from Python, so the command needs plugins of the same names.",
+    "plugin": "The command runs the code in its --plugin files. Read them first if the store is not yours.",
+}
 
 
 def reproducing(study: StudyRecord) -> list[str]:
@@ -22,7 +25,7 @@ def reproducing(study: StudyRecord) -> list[str]:
     for axis in study.axes:
         by_sizes[tuple(sorted({cell.size for cell in study.cells if cell.axis == axis.name}))].append(axis.name)
     commands = [_command(study, {"axis": axes, "sizes": sizes}) for sizes, axes in by_sizes.items()]
-    return [*commands, *[_FROM_PYTHON] * bool(study.settings.get("python_objects"))]
+    return [*commands, *_caveats(study)]
 
 
 def filling(boards: Sequence[Board], shelf: Shelf) -> Iterator[str]:
@@ -47,7 +50,11 @@ def filling(boards: Sequence[Board], shelf: Shelf) -> Iterator[str]:
             **_only(study, model),
         }
         yield _command(study, changes, folder)
-        yield from [_FROM_PYTHON] * bool(study.settings.get("python_objects"))
+        yield from _caveats(study)
+
+
+def _caveats(study: StudyRecord) -> list[str]:
+    return [said for setting, said in _CAVEATS.items() if study.settings.get(setting)]
 
 
 def _lack(board: Board, model: ModelRecord) -> str:

@@ -38,7 +38,8 @@ def _of_plan(plan: Plan, store: Store) -> Iterator[Damage]:
     parts: list[tuple[Path, Callable[[], object]]] = [
         (store.path("tests", test), partial(store.verify, "tests", test, count))
     ]
-    for partition in (axis.partition for axis in plan.axes if isinstance(axis.partition, Partition)):
+    fitted = [axis.partition for axis in plan.axes if isinstance(axis.partition, Partition)]
+    for partition in (*fitted, *plan.fits.values()):
         parts.append((store.path("partitions", partition.key), partial(store.partition, partition.key)))
     for path, read in parts:
         if path.exists() and (fault := _fault(read)):

@@ -22,11 +22,10 @@ class Ray:
     def map(
         self, tasks: Iterable[Task], data: Mapping[str, Sequence[Example]], watch: Callable[[Progress], None]
     ) -> Iterator[Result | Failure]:
-        from subbench_ray.session import connected  # It must set Ray's environment before Ray is imported.
+        from subbench_ray.pool import Pool
+        from subbench_ray.session import connected
 
         with connected(self.address):
-            from subbench_ray.pool import Pool
-
             yield from Pool(self, data, watch).map(iter(tasks))
 
 

@@ -2,30 +2,45 @@
 
 import logging
 import os
+import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from unittest.mock import patch
+from urllib.parse import urlsplit
+
+import ray
+from ray._private import ray_constants
 
 from subbench import SubbenchError
+
+_SECONDS_TO_CONNECT = 10
 
 
 @contextmanager
 def connected(address: str | None) -> Iterator[None]:
     """A Ray that the user's own program has started is used as it is, and left running."""
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    if address is None:
-        # Ray runs any code that reaches its ports. Whatever this variable's name, it keeps them on 127.0.0.1.
-        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
-    import ray
+    with ExitStack() as undo:
+        if not ray.is_initialized():
+            undo.enter_context(patch.dict(os.environ, RAY_USAGE_STATS_ENABLED="0"))
+            if address is None:
+                # Ray runs any code that reaches its ports. This, its only switch for that, keeps them on 127.0.0.1.
+                os.environ[ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR] = "0"
+                undo.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
+            undo.callback(ray.shutdown)
+            _start(address)
+        yield
 
-    if ray.is_initialized():
-        yield
-        return
+
+def _start(address: str | None) -> None:
     try:
-        try:
-            own = {} if address else {"include_dashboard": False}
-            ray.init(address or "local", log_to_driver=False, logging_level=logging.ERROR, **own)  # type: ignore[arg-type]
-        except ConnectionError as error:
-            raise SubbenchError(f"Can't reach Ray at {address} ({error}). Check that with `ray status`.") from error
-        yield
-    finally:
-        ray.shutdown()
+        if address is None:
+            ray.init("local", include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR)
+        else:
+            place = urlsplit(address if "://" in address else f"//{address}")
+            if place.hostname and place.port:  # Ray itself would keep trying for many minutes.
+                socket.create_connection((place.hostname, place.port), _SECONDS_TO_CONNECT).close()
+            ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+    except (OSError, ValueError) as error:
+        raise SubbenchError(
+            f"Can't use Ray at {address or 'this machine'} ({error}). Check it with `ray status`."
+        ) from error

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -33,6 +34,15 @@ def test_it_is_listed_without_importing_ray():
 def test_its_options_are_checked_before_ray_starts():
     with pytest.raises(subbench.SubbenchError, match="gpus can't be"):
         subbench.run(suite="demo", executor="ray:gpus=-1")
+
+
+def test_an_address_where_nothing_listens_is_refused_at_once(tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        driver = Lab(tmp_path).start(
+            "--model", "slow", "--executor", f"ray:address=127.0.0.1:{closed.getsockname()[1]}"
+        )
+        assert "Can't use Ray at 127.0.0.1" in driver.communicate(timeout=60)[1]
 
 
 @real

@@ -29,7 +29,9 @@ _STORED = ".stored"
 
 def run(asked: "Slurm", tasks: Sequence[Task], data: Mapping[str, Sequence[Example]]) -> Iterator[Result | Failure]:
     root, values = asked.folder.expanduser().absolute(), cluster.parameters(asked)
-    root.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        root.mkdir(parents=True)
+        (root / ".gitignore").write_text("*\n")
     by_name = {task.key + "-keep" * task.keep: task for task in tasks}
     waiting: dict[str, Submission] = {}
     try:
@@ -52,7 +54,7 @@ def run(asked: "Slurm", tasks: Sequence[Task], data: Mapping[str, Sequence[Examp
             del study
         yield from _collect(waiting, by_name)
     finally:
-        with suppress(SubbenchError):
+        with suppress(SubbenchError), FileLock(root / "lock"):
             _leave(root, set(waiting.values()))
 
 
@@ -126,7 +128,9 @@ def _leave(root: Path, unfinished: set[Submission]) -> None:
             f"To cancel them: scancel {' '.join(arrays)}"
         )
     for submission in Submission.all_in(root):
-        if {name + _STORED for name in submission.index_of} <= submission.files():
+        stored = {name + _STORED for name in submission.index_of} <= submission.files()
+        ended = submission.name not in queue  # Its last job may still be writing its log.
+        if stored and ended:
+            shutil.rmtree(submission.folder, ignore_errors=True)
+        elif stored or ended:
             (submission.folder / "study").unlink(missing_ok=True)
-            if submission.name not in queue:  # Else its last job is still writing its log.
-                shutil.rmtree(submission.folder, ignore_errors=True)
