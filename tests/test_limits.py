@@ -168,3 +168,14 @@ def test_damaged_files_give_only_clean_errors(tmp_path):
 def test_ten_minutes_of_damaged_files_give_only_clean_errors(tmp_path):
     end = time.monotonic() + float(os.environ.get("FUZZ_SECONDS", 600))
     print(fuzz(tmp_path, lambda _: time.monotonic() > end), "files")
+
+
+@pytest.mark.parametrize("chunk", [1, 7, 50, 333])
+@pytest.mark.parametrize("name", [name for name in WRITERS if ".json" in name])
+def test_json_reads_the_same_wherever_it_is_cut(tmp_path, monkeypatch, name, chunk):
+    whole = read_examples(path := write(tmp_path, name, AWKWARD))
+    monkeypatch.setattr("subbench.data.json_files._CHUNK", chunk)
+    assert read_examples(path) == whole
+    path.write_text("\n" * 400 + '{"data": [\n' + json.dumps(RECORD | {"id": 123456.5}) + ",\n]}")
+    with pytest.raises(SubbenchError, match="line 403 of"):
+        read_examples(path)

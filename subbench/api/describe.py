@@ -2,16 +2,17 @@
 
 from typing import Any
 
-from subbench.analysis.composition import MEASURES, Composition
-from subbench.api.start import show_data_check, started, with_data
-from subbench.reporting.compositions import composition_results
 from subbench.reporting.results import Results
-from subbench.study.partitions import Partitioner, crossing
-from subbench.study.splits import SplitLoader
 
 
 def describe(**settings: Any) -> Results:
     """Show what is in each subdomain of an axis. The arguments are the flags of `subbench describe`."""
+    from subbench.analysis.composition import MEASURES, Composition
+    from subbench.api.start import show_data_check, started, with_data
+    from subbench.reporting.compositions import composition_results
+    from subbench.study.partitions import Partitioner, crossing
+    from subbench.study.splits import SplitLoader
+
     with started("describe", settings) as (asked, registry, terminal):
         loader, partitioner = SplitLoader(registry), Partitioner()
         measures = [registry.resolve("axis", name) for name in MEASURES]

@@ -2,15 +2,10 @@
 
 from typing import Any
 
-from subbench.api.start import show_data_check, started
 from subbench.core.errors import SubbenchError
 from subbench.core.files import slug
-from subbench.core.outputs import write_files
-from subbench.data.export import dataset_files
 from subbench.reporting.blocks import Table
 from subbench.reporting.results import Results
-from subbench.study.partitions import Partitioner, crossing
-from subbench.study.splits import SplitLoader
 
 _COLUMNS = ("dataset", "axis", "split", "subdomain", "count", "file")
 
@@ -20,6 +15,12 @@ def export(**settings: Any) -> Results:
 
     The first n lines of a training file are the sample that `run` draws for size n with the first seed.
     """
+    from subbench.api.start import show_data_check, started
+    from subbench.core.outputs import write_files
+    from subbench.data.export import dataset_files
+    from subbench.study.partitions import Partitioner, crossing
+    from subbench.study.splits import SplitLoader
+
     with started("export", settings) as ([asked], registry, terminal):
         if asked.to is None:
             raise SubbenchError("Say where to write, as in --to subdomains.")

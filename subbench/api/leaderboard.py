@@ -3,10 +3,9 @@
 from functools import partial
 from typing import Any
 
-from subbench.api.start import Stores, shelf_of
 from subbench.core.errors import SubbenchError
 from subbench.reporting.results import Results
-from subbench.study.settings import view_for
+from subbench.study.settings import Stores, view_for
 
 
 def leaderboard(*stores: Stores, **settings: Any) -> Results:
@@ -14,6 +13,8 @@ def leaderboard(*stores: Stores, **settings: Any) -> Results:
 
     The rows have every size and metric that the filters let through. The tables have one of each for an axis.
     """
+    from subbench.api.start import shelf_of
+
     view, shelf = view_for("leaderboard", settings), shelf_of(stores)
 
     from subbench.analysis.boards import boards, featured

@@ -2,17 +2,18 @@
 
 from typing import Any
 
-from subbench.api.start import Stores, shelf_of
 from subbench.core.errors import SubbenchError
 from subbench.core.words import counted
 from subbench.reporting.results import Results
-from subbench.study import publishing
-from subbench.study.settings import view_for
-from subbench.study.store import Store
+from subbench.study.settings import Stores, view_for
 
 
 def publish(*stores: Stores, **settings: Any) -> Results:
     """Copy stores without the text of their datasets and predictions. The arguments are those of `subbench publish`."""
+    from subbench.api.start import shelf_of
+    from subbench.study import publishing
+    from subbench.study.store import Store
+
     view, shelf = view_for("publish", settings), shelf_of(stores)
     assert view.to
     cells = {cell.key for study, _ in shelf.sources for cell in study.cells if shelf.holder(cell.key)}

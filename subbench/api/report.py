@@ -1,29 +1,26 @@
 """`subbench report`."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from subbench.api.start import Stores, shelf_of
-from subbench.core.outputs import write_files
-from subbench.core.words import counted
 from subbench.reporting.blocks import Block, Table
 from subbench.reporting.results import Results
-from subbench.study.records import StudyRecord
-from subbench.study.settings import view_for
-from subbench.study.shelf import Shelf
+from subbench.study.settings import Stores, view_for
 
 PAGE = "index.html"
 
 
 def report(*stores: Stores, **settings: Any) -> Results:
     """Write an HTML page and figures from one or more stores. The arguments are those of `subbench report`."""
+    from subbench.api.start import shelf_of
+    from subbench.core.outputs import write_files
+
     view, shelf = view_for("report", settings), shelf_of(stores)
     assert view.to
 
     from subbench.analysis.selection import selected
-    from subbench.reporting.notes import studies_of
+    from subbench.reporting.notes import holes, studies_of
     from subbench.reporting.page import QUOTES, page, quotes
     from subbench.reporting.prints import prints
     from subbench.reporting.stories import stories
@@ -43,20 +40,7 @@ def report(*stores: Stores, **settings: Any) -> Results:
     for one in printed:
         listed[(folder / one.name).parent].append([Path(one.name).name, ", ".join(one.files)])
     tables = [Table(f"Written to {place}", ["file", "types"], [names], text=2) for place, names in listed.items()]
-    notes = dict.fromkeys(note for study in studies_of(matrices) for note in (*study.notes, *_holes(study, shelf)))
+    notes = dict.fromkeys(note for study in studies_of(matrices) for note in (*study.notes, *holes(study, shelf)))
     rows = [{"file": str(folder / name), "shows": shows} for name, shows, _ in files]
     blocks: list[Block] = [*tables, f"The report is {folder / PAGE}"]
     return Results(("file", "shows"), rows, blocks, [*notes, *[QUOTES] * quotes(told)], view.format)
-
-
-def _holes(study: StudyRecord, shelf: Shelf) -> Iterator[str]:
-    cells = {cell.key for cell in study.cells}
-    stored = {cell: store for cell in cells if (store := shelf.holder(cell))}
-    if unfinished := len(cells) - len(stored):
-        yield f"{study.dataset}: {unfinished:,} of {len(cells):,} planned cells are not trained, so not drawn."
-    for metric in (metric for metric in study.metrics if metric.sign):
-        if unscored := sum(not store.has_scores(cell, metric.key) for cell, store in stored.items()):
-            yield (
-                f"{study.dataset}: {metric.name} is not drawn for {counted(unscored, 'cell')}. "
-                f"To score them, run their study again with --metric {metric.name}."
-            )

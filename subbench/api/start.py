@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +10,10 @@ from subbench.core.errors import Unavailable
 from subbench.core.memory import collector_relaxed
 from subbench.core.registry import Registry
 from subbench.reporting.terminal import Terminal
-from subbench.study.settings import Settings, several
+from subbench.study.settings import Settings, Stores, several
 from subbench.study.shelf import Shelf
 from subbench.study.splits import SplitLoader, Splits
 from subbench.study.suites import studies
-
-Stores = str | PathLike[str] | Sequence[str | PathLike[str]]
 
 
 @contextmanager

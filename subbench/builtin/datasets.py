@@ -13,17 +13,22 @@ from subbench.core.options import option
 from subbench.data.download import Download, local_copy
 from subbench.data.hub import hub_splits
 from subbench.data.own import File, HubDataset, SavedFolder
-from subbench.data.reading import read_examples
 
 _NEWSQA = "https://s3.us-east-2.amazonaws.com/mrqa/release/v2"
 _FILE = re.compile(r"\.(jsonl?|csv|tsv|parquet|xlsx|txt)(\.gz)?$", re.IGNORECASE)
 
 
 def _public(file: str, repository: str, split: Split, language: str = "en", config: str | None = None) -> list[Example]:
-    if path := local_copy(file, f"the hub's {repository}"):
-        return read_examples(path, language)
-    copy = hub_splits(repository, config, settled=True)["train" if split == "train" else "validation"]
-    return read_examples(copy, language)
+    part = "train" if split == "train" else "validation"
+    return _read(
+        local_copy(file, f"the hub's {repository}") or hub_splits(repository, config, settled=True)[part], language
+    )
+
+
+def _read(path: Path, language: str) -> list[Example]:
+    from subbench.data.reading import read_examples
+
+    return read_examples(path, language)
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,7 @@ class NewsQA:
     }
 
     def load(self, split: Split) -> list[Example]:
-        return read_examples(self.files[split].path(), "en")
+        return _read(self.files[split].path(), "en")
 
 
 def file_or_hub(name: str) -> Dataset | None:

@@ -11,7 +11,8 @@ from subbench.core.errors import SubbenchError, did_you_mean
 from subbench.core.example import Example
 from subbench.core.options import inherit, option
 from subbench.core.quantile import QuantileAxis
-from subbench.data.cells import NO_NUMBER, as_text, name_of
+from subbench.data.cells import NO_NUMBER, as_text
+from subbench.data.options import name_of
 
 _MOST_CATEGORIES = 1000
 _NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")  # 007 is a code.

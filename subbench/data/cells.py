@@ -21,11 +21,6 @@ class Retyped(str):
     """The text of a number or date in a spreadsheet, which may not be what was typed."""
 
 
-def name_of(column: object) -> str:
-    """What the spellings of a column's name have in common."""
-    return re.sub(r"[\s_-]+", "_", str(column).replace("\ufeff", "").strip().casefold())
-
-
 def as_text(value: Any, what: str) -> str:
     if isinstance(value, str):
         return value
@@ -59,7 +54,7 @@ def as_offsets(value: Any) -> list[int | None]:
     """One, a list, or a list that was saved as text."""
     if isinstance(value, str) and value.lstrip().startswith("["):
         value = re.findall(r"[^\s,\[\]]+", value)
-    return [as_offset(one) for one in (value if isinstance(value, list | tuple) else [value])]
+    return [*map(as_offset, value)] if isinstance(value, (list, tuple)) else [as_offset(value)]
 
 
 def as_structure(cell: str) -> Any:

@@ -1,6 +1,5 @@
 """What the readers of files share."""
 
-import codecs
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,18 +11,11 @@ from subbench.data import limits
 
 Record = tuple[int, Any]
 """A value, and the number of its line or row."""
+Placed = tuple[str, int, Any]
+"""A value, after what its number counts: "line", "row" or "record"."""
 FAULTS = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 _CHUNK = 1 << 20
-
-
-def encoding_name(name: Any) -> str:
-    """An option's parser."""
-    try:
-        "".encode(str(name))
-    except (LookupError, ValueError):
-        raise ValueError("give a name such as utf-8, cp1252, utf-16 or gb18030") from None
-    return codecs.lookup(str(name)).name
 
 
 def suffix(path: Path) -> str:
@@ -49,15 +41,15 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
     except (OSError, EOFError, isal_zlib.error) as error:  # type: ignore[misc]
         raise SubbenchError(f"Can't read {path} ({cause(error)}). Check the path, and that it is whole.") from error
     except MemoryError:
-        raise SubbenchError(f"{path} doesn't fit in memory. JSON Lines and Parquet need the least.") from None
+        raise SubbenchError(f"{path} doesn't fit in memory. Use a part of it.") from None
 
 
 @contextmanager
-def opened_text(path: Path, encoding: str | None = None) -> Iterator[IO[str]]:
-    """With its line ends as they are."""
+def opened_text(path: Path, encoding: str | None = None, newline: str | None = "") -> Iterator[IO[str]]:
+    """By default, with its line ends as they are."""
     with opened(path) as file:
         try:
-            yield io.TextIOWrapper(file, "utf-8-sig" if encoding in (None, "utf-8") else encoding, newline="")
+            yield io.TextIOWrapper(file, "utf-8-sig" if encoding in (None, "utf-8") else encoding, newline=newline)
         except UnicodeError as error:
             raise not_text(path, encoding) from error
 

@@ -8,28 +8,12 @@ from typing import Any
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Answer, Example
 from subbench.data import limits
-from subbench.data.cells import Retyped, as_offset, as_offsets, as_structure, as_switch, as_text, name_of
+from subbench.data.cells import Retyped, as_offset, as_offsets, as_structure, as_switch, as_text
 from subbench.data.json_files import Written
+from subbench.data.options import COLUMNS, name_of
 from subbench.data.tables import Header
 
-COLUMNS = ("id", "title", "context", "question", "answer", "answers", "answer_start")
 _FLATTENED = {"answers.text": "answers", "answers.answer_start": "answer_start"}
-
-
-def column_map(value: Any) -> str:
-    """An option's parser. It gives OURS=THEIRS,... from that, from a dict, or from pairs the other way round."""
-    text = ",".join(f"{key}={name}" for key, name in value.items()) if isinstance(value, Mapping) else value
-    pairs = {}
-    for pair in re.split(r"[,/](?=[^,/=]*=)", ",".join(text) if isinstance(text, list | tuple) else str(text)):
-        ours, _, theirs = map(str.strip, pair.partition("="))
-        if name_of(ours) not in COLUMNS:
-            ours, theirs = theirs, ours
-        if name_of(ours) not in COLUMNS or not theirs or name_of(ours) in pairs:
-            raise ValueError(
-                f"write pairs such as question=Frage,context=Text, once each for any of {', '.join(COLUMNS)}"
-            )
-        pairs[name_of(ours)] = theirs
-    return ",".join(f"{ours}={theirs}" for ours, theirs in pairs.items())
 
 
 def fields_of(record: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
@@ -122,19 +106,18 @@ def _answers(values: Mapping[str, Any], context: str) -> tuple[Answer, ...]:
     if isinstance(given, dict):
         given = _lowered(given)
         given, starts = given["text"], given.get("answer_start", starts)
-    texts = given if isinstance(given, list | tuple) else [] if given is None else [given]
+    texts = given if isinstance(given, (list, tuple)) else [] if given is None else [given]
     offsets = as_offsets(starts)
-    if not any(offset is not None for offset in offsets):
+    if len(offsets) != len(texts):
+        if texts and set(offsets) - {None}:
+            raise ValueError(f"it has {len(texts)} answers and {len(offsets)} starts")
+        if any(offsets):
+            raise ValueError("it has an answer's start but no answer. pandas reads 'None' and 'NA' as empty")
         offsets = [None] * len(texts)
-    elif texts and len(offsets) != len(texts):
-        raise ValueError(f"it has {len(texts)} answers and {len(offsets)} starts")
-    elif not texts and offsets != [0]:
-        raise ValueError("it has an answer's start but no answer. pandas reads 'None' and 'NA' as empty")
-    found = [answer_of(text, start) for text, start in zip(texts, offsets, strict=False)]
     for text in texts:
         if isinstance(text, Retyped) and text not in context:
             raise ValueError(f"its answer is the number or date {text}, which is not in its context. Format it as text")
-    return tuple(answer for answer in found if answer.text.strip())
+    return tuple([answer for answer in map(answer_of, texts, offsets) if answer.text.strip()])
 
 
 def answer_of(given: Any, start: int | None = None) -> Answer:

@@ -1,6 +1,5 @@
 """Users' own data as datasets: a file, a `save_to_disk` folder, a hub id, or records in Python."""
 
-import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,19 +14,9 @@ from subbench.core.example import Example
 from subbench.core.options import option
 from subbench.data import arrow, limits
 from subbench.data.checks import check_language
-from subbench.data.files import Record, encoding_name
-from subbench.data.flat import column_map
+from subbench.data.files import Record
 from subbench.data.hub import hub_splits
-from subbench.data.reading import counting, examples_of, read_examples
-
-_TWO_LETTERS = {"eng": "en", "deu": "de", "spa": "es", "vie": "vi", "ara": "ar", "zho": "zh", "jpn": "ja", "tha": "th"}
-
-
-def _language(code: Any) -> str:
-    """'zh-CN' and 'ZH' are 'zh'."""
-    if not (found := re.fullmatch(r"([a-z]{2,3})([-_]\w+)*", str(code).lower())):
-        raise ValueError("give a code such as en, de or zh")
-    return _TWO_LETTERS.get(found[1], found[1])
+from subbench.data.options import column_map, encoding_name, language_code
 
 
 @dataclass(frozen=True)
@@ -35,7 +24,9 @@ class OwnData:
     """The flags of the same names set these options, unless its spec has."""
 
     name: str
-    language: str = option("", "The language of your own data, as a code such as de.", shown="English", parse=_language)
+    language: str = option(
+        "", "The language of your own data, as a code such as de.", shown="English", parse=language_code
+    )
     columns: str | None = option(
         None, "Your own data's names for its columns: question=Q,context=Text.", parse=column_map, affects_results=False
     )
@@ -50,6 +41,8 @@ class OwnData:
         raise NotImplementedError
 
     def _examples(self, records: Iterator[Record]) -> list[Example]:
+        from subbench.data.reading import counting, examples_of
+
         return examples_of(counting("row", records), self.name, self.language, self.columns)
 
 
@@ -62,6 +55,8 @@ class File(OwnData):
     splits: ClassVar = ("train",)
 
     def read(self, split: Split) -> list[Example]:
+        from subbench.data.reading import read_examples
+
         return read_examples(self.path, self.language, self.columns, self.encoding, self.sheet)
 
 

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from subbench.core.errors import SubbenchError
-from subbench.data.cells import as_text, name_of
-from subbench.data.files import FAULTS, unreadable
-from subbench.data.reading import Placed, file_records
+from subbench.data.cells import as_text
+from subbench.data.files import FAULTS, Placed, unreadable
+from subbench.data.options import name_of
+from subbench.data.reading import file_records
 from subbench.data.tables import Header
 
 _IDS = ("id", "qid", "question_id", "example_id")

@@ -1,23 +1,17 @@
 """From a file of any supported kind to records, and from records of any layout to examples."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Example
 from subbench.data import limits
 from subbench.data.arrow import parquet_records
-from subbench.data.files import FAULTS, Record, opened_text, suffix, unreadable
+from subbench.data.files import FAULTS, Placed, Record, opened_text, suffix, unreadable
 from subbench.data.flat import FlatReader
-from subbench.data.json_files import json_values
+from subbench.data.json_files import Pairs, json_records
 from subbench.data.nested import is_nested, nested_examples
 from subbench.data.tables import Header, delimited_records, excel_records
-
-Placed = tuple[str, int, Any]
-"""A record, after what its number counts: "line", "row" or "record"."""
-
-_WRAPPERS = ("data", "predictions")
 
 
 def file_records(
@@ -25,7 +19,7 @@ def file_records(
     header: Header,
     encoding: str | None = None,
     sheet: str | None = None,
-    pairs: Callable[[list[tuple[str, Any]]], Any] | None = None,
+    pairs: Pairs = dict,
 ) -> Iterator[Placed]:
     """The file's name gives its kind. Under any other name, text is JSON if it opens with a bracket."""
     kind = suffix(path)
@@ -36,7 +30,7 @@ def file_records(
     if kind in (".xlsx", ".xlsm"):
         return counting("row", excel_records(path, sheet, header))
     if kind in (".json", ".jsonl") or (kind not in (".csv", ".tsv") and _opens_with_bracket(path, encoding)):
-        return _unwrapped(json_values(path, encoding, pairs))
+        return json_records(path, encoding, pairs)
     return counting("line", delimited_records(path, encoding, header))
 
 
@@ -74,17 +68,3 @@ def examples_of(records: Iterable[Placed], source: object, language: str, column
 def _opens_with_bracket(path: Path, encoding: str | None) -> bool:
     with opened_text(path, encoding) as file:
         return file.read(1000).lstrip().startswith(("{", "["))
-
-
-def _unwrapped(values: Iterable[Record]) -> Iterator[Placed]:
-    """A list, bare or under a key such as "data", stands for its items."""
-    for line, value in values:
-        if isinstance(value, dict) and not any(key.lower() in ("id", "question") for key in value):
-            value = next(
-                (value[key] for key in value if key.lower() in _WRAPPERS and isinstance(value[key], list | dict)), value
-            )
-        if isinstance(value, list):
-            value.reverse()  # Each item is let go as soon as it has been read.
-            yield from (("record", number, value.pop()) for number in range(1, len(value) + 1))
-        else:
-            yield "line", line, value

@@ -12,8 +12,9 @@ from typing import IO, Any
 
 from subbench.core.errors import SubbenchError, cause
 from subbench.data import limits
-from subbench.data.cells import Retyped, as_text, name_of
+from subbench.data.cells import Retyped, as_text
 from subbench.data.files import Record, not_text, opened, opened_text
+from subbench.data.options import name_of
 
 _SEPARATORS = ",;\t|"
 _ROWS_TO_HEADER = 50

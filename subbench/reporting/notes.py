@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from subbench.analysis.matrix import Matrix
+from subbench.core.words import counted
 from subbench.study.records import StudyRecord
 from subbench.study.shelf import Shelf
 
@@ -27,3 +28,16 @@ def _notes(study: StudyRecord, shelf: Shelf) -> Iterator[str]:
             where = f", for example on {cell.size:,} of {cell.trained_on}" if cell.size else ""
             yield f"{model.name}{where}: {note}"
     yield from study.notes
+
+
+def holes(study: StudyRecord, shelf: Shelf) -> Iterator[str]:
+    cells = {cell.key for cell in study.cells}
+    stored = {cell: store for cell in cells if (store := shelf.holder(cell))}
+    if unfinished := len(cells) - len(stored):
+        yield f"{study.dataset}: {unfinished:,} of {len(cells):,} planned cells are not trained, so not drawn."
+    for metric in (metric for metric in study.metrics if metric.sign):
+        if unscored := sum(not store.has_scores(cell, metric.key) for cell, store in stored.items()):
+            yield (
+                f"{study.dataset}: {metric.name} is not drawn for {counted(unscored, 'cell')}. "
+                f"To score them, run their study again with --metric {metric.name}."
+            )

@@ -1,6 +1,6 @@
 """A study's settings. The flags, the suite keys and the Python arguments all come from here."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -15,6 +15,7 @@ from subbench.core.specs import masked, spec_of
 from subbench.data.own import OwnData, as_dataset
 
 Format = Literal["table", "json", "csv", "markdown", "latex"]
+Stores = str | PathLike[str] | Sequence[str | PathLike[str]]
 Specs = tuple[Any, ...]
 """Each is a spec or, from Python, the component itself."""
 
