@@ -47,7 +47,7 @@ def blame(what: str) -> Iterator[None]:
         yield
     except SubbenchError:
         raise
-    except (Exception, SystemExit) as error:
+    except Exception as error:
         raise SubbenchError(f"{what} failed{on_example(error)}: {located(error)}") from error
 
 

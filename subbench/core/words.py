@@ -23,5 +23,5 @@ def listed(items: Iterable[str]) -> str:
 def amounts(numbers: Sequence[int]) -> str:
     """They rise. Many are given by their range."""
     if len(numbers) > 4:
-        return f"{numbers[0]:,} to {numbers[-1]:,} ({len(numbers)} sizes)"
+        return f"{numbers[0]:,} to {numbers[-1]:,}"
     return listed(f"{number:,}" for number in numbers)

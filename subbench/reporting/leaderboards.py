@@ -151,7 +151,7 @@ def left_out(found: Sequence[Board], shown: Sequence[Board]) -> Iterator[str]:
     hidden = [board for board in found if board not in shown]
     sizes = sorted({b.size for b in hidden if not any((s.axis, s.size) == (b.axis, b.size) for s in shown)})
     metrics = {b.metric.name: None for b in hidden if not any((s.axis, s.metric) == (b.axis, b.metric) for s in shown)}
-    others = [f"--size shows {amounts(sizes)}"] * bool(sizes)
+    others = [f"--size shows the other sizes ({amounts(sizes)})"] * bool(sizes)
     others += [f"--metric shows {', '.join(metrics)}"] * bool(metrics)
     if others:
         yield f"A table ranks one size by one metric. {', and '.join(others)}. JSON and CSV have them all."

@@ -51,7 +51,7 @@ class Worker:
             details = {**monitor.facts, "seconds": monitor.seconds, "notes": monitor.notes}
             files = _saved(self._runners[task.model_key]) if task.keep else {}
             return Result(task.key, answers, json.loads(json.dumps(details, default=str)), files)
-        except (Exception, SystemExit) as error:
+        except Exception as error:
             self._runners.pop(task.model_key, None)  # Whatever state the fault left it in, no other cell meets that.
             example = "" if isinstance(error, SubbenchError) else on_example(error)
             message = f"It stopped{example}: {located(error)}" if example else located(error)

@@ -87,7 +87,7 @@ def test_a_tokenizer_without_offsets_is_refused(tmp_path):
 def test_code_that_comes_with_a_checkpoint_is_not_run(folder, tmp_path):
     (folder / "custom.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
     edit_config(folder, model_type="custom", auto_map={"AutoConfig": "custom.Config"})
-    with pytest.raises(SubbenchError, match="custom code"):
+    with pytest.raises(SubbenchError, match="--trust-remote-code"):
         load_config(folder)
     assert not (tmp_path / "ran").exists()
 

@@ -34,7 +34,7 @@ class Job:
         tasks, data = pickle.loads((self.folder / "study").read_bytes())
         for cell in left:
             outcome = worker.run(tasks[cell], data)
-            if self.stopping:  # submitit ends a requeued job with an exception, which the worker has caught.
+            if self.stopping:  # The outcome may be submitit's own exception, which is no fault of the cell.
                 raise SystemExit(1)
             submission.write(cell, outcome)
 
