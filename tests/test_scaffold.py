@@ -89,7 +89,7 @@ def test_it_never_overwrites_and_refuses_what_could_not_work(tmp_path, name, kin
 def test_subbench_installs_from_a_wheel_and_from_git_into_a_new_environment(tmp_path):
     venv.create(environment := tmp_path / "env", with_pip=True, symlinks=True)
     subprocess.run([sys.executable, "-m", "build", "-o", tmp_path / "dist", ROOT], check=True, capture_output=True)
-    torch = re.search("torch==.*", (ROOT / "requirements-dev.lock").read_text())[0]
+    torch = re.search("(?m)^torch==.*", (ROOT / "requirements-dev.lock").read_text())[0]
     shell(f"pip install -q --no-compile {torch} pytest dist/*.whl", tmp_path, environment)
     assert "gap" in shell("subbench run --suite demo --out wheel", tmp_path, environment)
     try_scaffolds(tmp_path, environment)
