@@ -160,12 +160,12 @@ def test_a_store_from_a_newer_release_is_refused_with_its_version(study, tmp_pat
 
 @dataclass(frozen=True)
 class Paying(Parrot):
-    api_key: str = subbench.option("", "")
+    openai_key: str = subbench.option("", "")
 
 
 def test_no_token_reaches_a_store_or_the_output(study, tmp_path, monkeypatch, capsys, install):
     install("paying", "from test_faults import Paying\n@subbench.hookimpl\ndef subbench_models(): return [Paying()]")
     monkeypatch.setenv("HF_TOKEN", "hf_SECRET")
-    said = [str(study(model=model)) for model in (Paying(api_key="SECRET"), "parrot:api_key=SECRET,seconds=0")]
+    said = [str(study(model=model)) for model in (Paying(openai_key="SECRET"), "parrot:openai_key=SECRET,seconds=0")]
     assert "SECRET" not in "".join([*said, *capsys.readouterr()])
     assert not [file for file in (tmp_path / "store").rglob("*") if file.is_file() and b"SECRET" in file.read_bytes()]

@@ -131,3 +131,8 @@ def test_the_odd_examples_need_no_repair_but_the_one_that_says_so():
     assert [
         e.id for e in testing.odd_examples() for a in e.answers if not e.context.startswith(a.text, a.start or 0)
     ] == ["answer-not-in-context"]
+
+
+def test_an_axis_on_a_users_own_field_raises_no_false_alarm():
+    axis = subbench.QuantileAxis("level", lambda example: example.fields["level"])
+    assert [outcome.result for outcome in testing.check(axis)] == ["not checked"]

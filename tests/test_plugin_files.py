@@ -1,4 +1,5 @@
 import json
+import sys
 import textwrap
 
 import pytest
@@ -169,3 +170,93 @@ def test_a_file_that_cannot_serve_is_an_error(file, source, message):
 def test_a_file_as_windows_saves_it_is_the_same_plugin(file):
     clean = key(file, FILE)
     assert key(file, "\ufeff" + textwrap.dedent(FILE).replace("\n", "\r\n")) == clean
+
+
+HELPED = """
+import os, sys
+from functools import lru_cache
+import subbench
+{top}
+
+@lru_cache(maxsize=8)
+def first(text, words):
+    return " ".join(text.split()[:words])
+
+class Model:
+    name = "{name}"
+    def fingerprint(self):
+        return ""
+    def load(self):
+        return self
+    def run(self, sample, test, seed):
+        {inside}
+        return [first(example.context, {words}) for example in test]
+
+@subbench.hookimpl(specname="subbench_models")
+def subbench_my_models():
+    return [{model}]
+"""
+BASE = "from words import N\nclass Base:\n" + HELPED.partition("class Model:\n")[2].partition("@subbench")[0].format(
+    name="mine", inside="", words="N"
+).replace("first(example.context, N)", "' '.join(example.context.split()[:N])")
+
+
+def helped(top="", inside="", words="N", model="Model()", name="mine"):
+    return HELPED.format(top=top, inside=inside, words=words, model=model, name=name)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.parametrize(
+    "source",
+    [
+        helped("from words import N"),
+        helped(inside="from words import N"),
+        helped("from base import Base", model="Base()"),
+        helped("sys.path.append(os.path.dirname(__file__) + '/src')\nfrom far_words import N"),
+        helped("N = int(os.environ['WORDS'])"),
+    ],
+    ids=["beside", "late", "class beside", "elsewhere", "environment"],
+)
+def test_no_edit_within_one_python_session_is_missed(file, study, monkeypatch, source, workers):
+    file.write_text(source)
+    (file.parent / "base.py").write_text(BASE)
+    (file.parent / "src").mkdir()
+    monkeypatch.setattr("sys.path", list(sys.path))
+    for words in "1", "1 + 1":
+        for name in "words.py", "src/far_words.py":
+            (file.parent / name).write_text(f"N = {words}")
+        monkeypatch.setenv("WORDS", str(eval(words)))
+        found = study(plugin=file, model="mine", metric="predicted_length", workers=workers, control=False)
+        assert {row["score"] for row in found.rows} == {eval(words)}
+
+
+def test_two_files_whose_helpers_share_a_name_are_refused(tmp_path):
+    for name in "xy":
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "words.py").write_text("N = 1")
+        (tmp_path / name / "p.py").write_text(helped("from words import N", name=name))
+    with pytest.raises(SubbenchError, match="x/words.py hides .*y/words.py"):
+        subbench.installed(plugin=[tmp_path / "x" / "p.py", tmp_path / "y" / "p.py"])
+
+
+def test_a_model_typed_into_a_notebook_is_known_by_its_attributes_and_helpers(study):
+    def length(constant, attribute):
+        names = {"__name__": "notebook"}
+        exec(
+            helped(f"N = {constant}\ndef count(): return N", words="count() + self.more").replace(
+                "@lru_cache(maxsize=8)", ""
+            ),
+            names,
+        )
+        model = names["Model"]()
+        model.more = attribute
+        return study(model=model, metric="predicted_length").rows[0]["score"]
+
+    assert [length(1, 0), length(2, 0), length(2, 1)] == [1, 2, 3]
+
+
+def test_a_plugin_that_exits_is_an_error(file, cli):
+    file.write_text(helped(inside="sys.exit()"))
+    done = cli("run", "--plugin", file, "--model", "mine", "--suite", "demo")
+    assert done.returncode == 1
+    assert "SystemExit (mine.py, line" in done.stderr

@@ -6,6 +6,7 @@ import pickle
 import signal
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -181,3 +182,18 @@ def test_a_fault_in_one_launched_process_ends_the_run_and_is_named(tmp_path):
     assert "only here" in process.communicate(timeout=120)[1]
     assert process.returncode != 0
     assert not list(tmp_path.glob("results/cells/*"))
+
+
+@dataclass(frozen=True)
+class Forking(Parrot):
+    def run(self, sample, test, seed):
+        if not os.fork():
+            time.sleep(8)
+        os._exit(3)
+
+
+def test_a_workers_death_is_seen_while_a_child_of_it_lives(study):
+    start = time.monotonic()
+    with pytest.raises(subbench.StudyFailed, match="exit code 3"):
+        study(model=Forking(), workers=2, control=False)
+    assert time.monotonic() - start < 8

@@ -48,8 +48,8 @@ def in_processes(
                 if failure := child.give(due.pop(0), data):
                     yield failure
             busy = [child for child in children if child.task]
-            ready = wait([child.pipe for child in busy]) if busy else []
-            for child in (child for child in busy if child.pipe in ready):
+            ready = wait([child.pipe for child in busy], timeout=1) if busy else []
+            for child in (child for child in busy if child.pipe in ready or not child.alive):
                 message = child.receive()
                 if child.pipe.closed:
                     children.remove(child)
@@ -79,6 +79,10 @@ class _Child:
         self._process.start()
         theirs.close()
 
+    @property
+    def alive(self) -> bool:
+        return bool(self._process.is_alive())
+
     def give(self, task: Task, data: Data) -> Failure | None:
         import cloudpickle
 
@@ -96,8 +100,11 @@ class _Child:
     def receive(self) -> Progress | Result | Failure:
         assert self.task
         try:
+            if not self.pipe.poll():  # It is dead, and a process that it started holds the pipe open.
+                raise EOFError
             message: Progress | Result | Failure = self.pipe.recv()
         except (EOFError, OSError):
+            self._process.join(1)  # For its own exit code.
             self.stop()
             advice = "If memory ran out, use fewer --workers."
             message = Failure(self.task.key, f"Its worker died, with exit code {self._process.exitcode}. {advice}")

@@ -8,6 +8,7 @@ from contextlib import redirect_stdout
 import typer
 
 from subbench.api.run import Interrupted, StudyFailed
+from subbench.core.blame import located
 from subbench.reporting.results import Results
 from subbench.reporting.screen import for_terminal
 from subbench.reporting.terminal import Terminal
@@ -35,6 +36,9 @@ def show_outcome(verb: Callable[[], Results]) -> Results:
         show(stop.results)
         Terminal().notice(str(stop))
         raise typer.Exit(130) from None
+    except SystemExit as stop:
+        Terminal().notice(f"Error: a plugin or a signal ended the command: {located(stop)}", "red")
+        raise typer.Exit(stop.code if isinstance(stop.code, int) and stop.code else 1) from None
     except StudyFailed as failure:
         show(failure.results)
         failure.add_note(failure.failures[0].traceback)

@@ -22,6 +22,10 @@ class Missing(Answer):
 MISSING = Missing("")
 
 
+class NoField(KeyError):
+    """An example lacks the extra field that was asked for."""
+
+
 class Fields(Mapping[str, Any]):
     """A read-only mapping that, unlike `MappingProxyType`, can be sent to a worker."""
 
@@ -29,7 +33,12 @@ class Fields(Mapping[str, Any]):
         self._values = dict(values)
 
     def __getitem__(self, key: str) -> Any:
+        if key not in self._values:
+            raise NoField(key)
         return self._values[key]
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self._values.get(key, default)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._values)

@@ -4,7 +4,7 @@ import hashlib
 import inspect
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from types import CodeType
@@ -33,7 +33,11 @@ def identity(component: object, fingerprint: object, hook: str) -> str:
     """
     sources = [source for code in code_of(component) if (source := _source(code, component, hook))]
     if sources:
-        names = [field.name for field in fields(component)] if is_dataclass(component) else ["name"]
+        names = (
+            [field.name for field in fields(component)]
+            if is_dataclass(component)
+            else ["name", *getattr(component, "__dict__", ())]
+        )
         sources.append({name: value for name, value in _state(component, names).items() if _is_plain(value)})
     return digest(fingerprint, option_values(component), sources)
 
@@ -61,12 +65,9 @@ def _part_of_file(file: PluginFile, code: Any, component: object, hook: str) -> 
     state = _state(component, getattr(component, "__dict__", ()))
     plain = {name: value for name, value in state.items() if value is None or _is_plain(value)}
     own = all(name in plain or hasattr(state[name], "covered_by_fingerprint") for name in state)
-    whole_story = own and hasattr(component, "__dict__") and "<" not in code.__qualname__
-    return [
-        code.__qualname__,
-        plain,
-        file.needed_by([code.__qualname__.partition(".")[0] if whole_story else hook], hook),
-    ]
+    in_file = code.__module__ == file.module.__name__
+    whole_story = own and in_file and hasattr(component, "__dict__") and "<" not in code.__qualname__
+    return [code.__qualname__, plain, file.part([code.__qualname__.partition(".")[0]], hook, not whole_story)]
 
 
 def _source(code: Any, component: object, hook: str) -> Any:
@@ -78,8 +79,23 @@ def _source(code: Any, component: object, hook: str) -> Any:
     if digests := package_digests(package):
         return [code.__qualname__, *digests]
     # Code that was typed into a notebook has no file.
-    members = vars(code).values() if inspect.isclass(code) else [code]
-    return [code.__qualname__, *(member.__code__ for member in members if inspect.isfunction(member))]
+    return [code.__qualname__, *_typed(code, set())]
+
+
+def _typed(code: Any, seen: set[Any]) -> Iterator[Any]:
+    """The code of a class or function, and the constants and other such code that it names."""
+    seen.add(code)
+    for member in filter(inspect.isfunction, vars(code).values() if inspect.isclass(code) else [code]):
+        yield member.__code__
+        for name in sorted(_names(member.__code__) & member.__globals__.keys()):
+            if _is_plain(value := member.__globals__[name]):
+                yield value
+            elif (inspect.isfunction(value) or inspect.isclass(value)) and value.__module__ == code.__module__:
+                yield from () if value in seen else _typed(value, seen)
+
+
+def _names(code: CodeType) -> set[str]:
+    return set(code.co_names).union(*(_names(inner) for inner in code.co_consts if isinstance(inner, CodeType)))
 
 
 def _stable(value: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import socket
 from collections.abc import Mapping
+from contextlib import suppress
 from importlib import import_module, metadata
 
 from subbench import __version__
@@ -15,30 +16,40 @@ Needs = Mapping[str, Mapping[str, str]]
 
 
 def needs_of(model: object, versions: Mapping[str, str]) -> Needs:
-    """A plugin file is not among them, since its code travels with the model."""
-    modules = ({package_of(code.__module__) for code in code_of(model)} & PLUGINS.keys()) - LOADED.keys()
-    return {"subbench": {"version": __version__}} | {
-        PLUGINS[name]: {"version": versions[PLUGINS[name]], "module": name, "source": digest(package_digests(name))}
-        for name in modules
-        if PLUGINS[name] in versions
-    }
+    """A plugin file's code travels with the model, but for the helpers that only its functions import."""
+    packages = {package_of(code.__module__) for code in code_of(model)}
+    needs = {"subbench": {"version": __version__}}
+    for name in (packages & PLUGINS.keys()) - LOADED.keys():
+        if PLUGINS[name] in versions:
+            needs[PLUGINS[name]] = {"version": versions[PLUGINS[name]], **_source(name)}
+    for name in (name for package in packages & LOADED.keys() for name in LOADED[package].late):
+        with suppress(ImportError):  # A worker that really needs it will say so.
+            needs[name] = _source(name)
+    return needs
+
+
+def _source(module: str) -> dict[str, str]:
+    """It is imported now, so that an edit while the study runs doesn't reach this process."""
+    import_module(module)
+    return {"module": module, "source": digest(package_digests(module))}
 
 
 def check_needs(needs: Needs) -> None:
     """Call it on a worker, with a task's `needs`, before that task is unpickled there."""
     worker = f"A worker on {socket.gethostname()}"
     for name, need in needs.items():
-        wanted = f"Install {name} {need['version']} there, as it is where the study was started."
-        try:
-            version = __version__ if name == "subbench" else metadata.version(name)
-        except metadata.PackageNotFoundError:
-            raise SubbenchError(f"{worker} lacks the plugin '{name}'. {wanted}") from None
-        if version != need["version"]:
-            raise SubbenchError(f"{worker} has version {version} of '{name}'. {wanted}")
-        if module := need.get("module"):
+        wanted = f"Install {' '.join([name, need.get('version', '')]).strip()} there, as it is where the study began."
+        if "version" in need:
             try:
-                import_module(module)
+                version = __version__ if name == "subbench" else metadata.version(name)
+            except metadata.PackageNotFoundError:
+                raise SubbenchError(f"{worker} lacks the plugin '{name}'. {wanted}") from None
+            if version != need["version"]:
+                raise SubbenchError(f"{worker} has version {version} of '{name}'. {wanted}")
+        if "module" in need:
+            try:
+                source = _source(need["module"])["source"]
             except Exception as error:
                 raise SubbenchError(f"{worker} can't import the plugin '{name}' ({cause(error)}). {wanted}") from error
-            if digest(package_digests(module)) != need["source"]:
-                raise SubbenchError(f"{worker} has other source code for the plugin '{name}' {version}. {wanted}")
+            if source != need["source"]:
+                raise SubbenchError(f"{worker} has other source code for the plugin '{name}'. {wanted}")

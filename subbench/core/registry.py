@@ -15,7 +15,7 @@ from subbench.core.blame import PLUGINS, blame, located, package_of
 from subbench.core.contracts import Axis, Dataset, Executor, Metric, Model
 from subbench.core.errors import SubbenchError, did_you_mean
 from subbench.core.options import configure
-from subbench.core.plugin_files import load_file
+from subbench.core.plugin_files import LOADED, forget_files, load_file
 from subbench.core.specs import Prefix, parse_spec
 
 KINDS: Mapping[str, tuple[str, type]] = {
@@ -76,10 +76,12 @@ class Registry:
             else:
                 self.versions[plugin] = entry.dist.version if entry.dist else ""
                 PLUGINS[package_of(entry.module)] = plugin
+        if files := list(files):
+            forget_files()
         for file in {file.expanduser().resolve(): file for file in files}.values():
             with blame(f"The plugin '{file}'"):
                 module = load_file(file)
-                PLUGINS[module.__name__] = str(file)
+                PLUGINS.update({name: str(file) for name, loaded in LOADED.items() if loaded.module is module})
                 if not self._add(str(file), module):
                     raise SubbenchError(f"The plugin '{file}' offers nothing. Mark its hooks with @subbench.hookimpl.")
 

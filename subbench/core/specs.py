@@ -10,7 +10,8 @@ from subbench.core.errors import SubbenchError
 from subbench.core.options import changed_options
 
 _KEY = r"[A-Za-z_][\w-]*="
-_SECRET = r"(?:\w+[-_])?(?:api[-_]?key|password|secret)|(?:(?:access|api|auth|hf)[-_])?token"
+_NO_SECRET = r"(?:pad|bos|eos|sep|cls|unk|mask|start|end|stop|first|last|sort|group|cache)[-_]"
+_SECRET = rf"(?!{_NO_SECRET})(?:[\w-]+[-_](?:key|token|password|secret)|apikey|token|password|secret)"
 HIDDEN = "***"
 
 

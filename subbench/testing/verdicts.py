@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from subbench.core.blame import blame
 from subbench.core.errors import SubbenchError, Unavailable, did_you_mean
+from subbench.core.example import NoField
 from subbench.core.registry import KINDS, Offer, Registry
 from subbench.core.specs import Prefix, parse_spec
 from subbench.testing.rules import RULES
@@ -91,6 +92,8 @@ def _tried(kind: str, component: Any, name: str = "") -> Iterator[Outcome]:
             outcome = Outcome(
                 kind, name, rule, "not checked" if isinstance(error, Unavailable) else "failed", str(error)
             )
+            if isinstance(error.__cause__, NoField):
+                outcome = Outcome(kind, name, rule, "not checked", f"The test data has no field {error.__cause__}.")
         yield outcome
         if number == 0 and outcome.result != "ok":
             return

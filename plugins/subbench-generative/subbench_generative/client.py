@@ -4,10 +4,9 @@ import json
 import os
 import sqlite3
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from hashlib import sha256
-from threading import Event
+from multiprocessing.pool import ThreadPool
 from typing import Any
 
 import openai
@@ -49,25 +48,23 @@ class Client:
                 for key in requests
                 for row in cache.execute("SELECT reply FROM replies WHERE key = ?", [key])
             }
-        stop = Event()
+        faults: list[SubbenchError] = []
 
         def ask(key: str) -> None:
-            if not stop.is_set():
+            if not faults:
                 try:
                     replies[key] = self._ask(requests[key])
-                except SubbenchError:
-                    stop.set()
-                    raise
-                with closing(_cache()) as cache, cache:
-                    cache.execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", [key, replies[key]])
+                except SubbenchError as error:
+                    faults.append(error)
+                else:
+                    with closing(_cache()) as cache, cache:
+                        cache.execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", [key, replies[key]])
 
-        with ThreadPoolExecutor(self._model.concurrency) as pool:
-            try:
-                for done in as_completed([pool.submit(ask, key) for key in requests if key not in replies]):
-                    done.result()
-                    monitor.progress("predicting", len(replies) / len(requests))
-            finally:
-                stop.set()
+        with ThreadPool(self._model.concurrency) as pool:  # Unlike an executor's, its threads don't delay Ctrl-C.
+            for _ in pool.imap_unordered(ask, [key for key in requests if key not in replies]):
+                monitor.progress("predicting", len(replies) / len(requests))
+        if faults:
+            raise faults[0]
         return replies
 
     def _ask(self, request: dict[str, Any]) -> str:
