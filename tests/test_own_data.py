@@ -263,7 +263,7 @@ def split_on(values, axis="field:Level"):
         ([1, 2, 10, 20, None], {"low": 2, "high": 2}),
         (["1", "2.5", "10", "20", "NA"], {"low": 2, "high": 2}),
         (["0,5", "2,5", "10", "20"], {"low": 2, "high": 2}),
-        ([0, 1.0, "1.0", "1"], {"0": 1, "1": 3}),
+        ([0, 1.0, "1.0", "1", "NA"], {"0": 1, "1": 3}),
         ([True, "TRUE", "false"], {"true": 2, "false": 1}),
         (["007", "012", "013"], {"007": 1, "012": 1, "013": 1}),
         (["all", "mixed"], {"'all'": 1, "'mixed'": 1}),
@@ -299,6 +299,8 @@ def test_a_field_of_a_squad_file_serves_a_study(tmp_path, study):
         ("p.json", '{"007": "None", "7": ""}'),
         ("p.json", '[{"id": "007", "prediction_text": "None"}, {"id": 7, "prediction_text": null}]'),
         ("p.json", '{"id": "007", "prediction_text": "None", "answer": "gold"}\r\n{"id": "7", "prediction_text": ""}'),
+        ("p.jsonl", '{"qid": "007", "predictions": [{"text": "None", "score": 1}]}\n{"qid": 7, "predictions": []}'),
+        ("p.csv", """id,prediction\n007,"{'score': 0.9, 'answer': 'None'}"\n7,\n"""),
         ("p.json", '{"predictions": {"007": "None", "7": ""}}'),
         ("p.json", '{"007": [{"text": "x", "probability": 0.1}, {"text": "None", "probability": 0.9}], "7": []}'),
         ("p.json", '{"007": ["None", "x"], "7": {"answer": "", "score": 1}}'),
@@ -333,3 +335,82 @@ def test_predictions_from_python_as_records_or_a_dataframe(tmp_path):
             100,
             100,
         ]
+
+
+def test_an_encoding_never_garbles_a_utf_8_file_of_the_same_command(tmp_path):
+    test = write_rows(tmp_path / "a.csv", [HEADER, ["1", "José won", "Who?", "José", 0]], "cp1252")
+    (path := tmp_path / "p.json").write_text('{"1": "José"}', "utf-8")
+    given = {"test": test, "encoding": "cp1252", "out": tmp_path / "store"}
+    with pytest.raises(SubbenchError, match="p.json is UTF-8"):
+        subbench.eval(predictions=path, **given)
+    assert subbench.eval(predictions=f"{path}:encoding=utf-8", **given).rows[0]["score"] == 100
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("p.csv", "id,model,prediction,score\ntest0,A,a,1\ntest0,B,b,0", "different answers"),
+        ("p.json", '{"test0": -3.25, "test1": 0.5}', "look like scores"),
+        ("p.json", '[{"score": 0.9, "answer": "a"}]', "needs the columns id"),
+    ],
+)
+def test_what_is_not_one_systems_answers_is_refused(tmp_path, name, content, message):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(SubbenchError, match=message):
+        subbench.eval(dataset=Toy(), predictions=tmp_path / name, out=tmp_path / "store")
+
+
+def test_a_training_split_is_never_taken_for_the_test():
+    splits = {"train": frame(SAMPLE), "dev": frame(SAMPLE[:20])}
+    with pytest.raises(SubbenchError, match="It has: train, dev.*test_split="):
+        subbench.describe(axis="random", test=splits)
+
+
+def test_r_writes_no_answer_as_na(tmp_path, capsys):
+    path = write_rows(tmp_path / "a.csv", [HEADER, ["1", "DNA", "?", "NA", "NA"], ["2", "DNA", "?", "NA", ""]])
+    assert [example.golds for example in read(path)] == [(), ("NA",)]
+    subbench.describe(axis="random", test=path)
+    assert 'save with na="" (first ids: 2)' in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("context", "value"), [("It cost 1.50.", 1.5), ("Some 100% agreed.", 1), ("Agent 007.", 7)])
+def test_a_number_that_excel_has_retyped_is_refused(tmp_path, context, value):
+    with pytest.raises(SubbenchError, match="Format it as text"):
+        read(workbook(tmp_path / "a.xlsx", data=[HEADER, ["1", context, "?", value]]))
+
+
+def test_quotes_in_a_tsv_neither_swallow_rows_nor_change_the_others(tmp_path):
+    header = "context\tquestion\tanswer\n"
+    (path := tmp_path / "a.tsv").write_text(header + 'a\t?\t"go\nb\t?\tb\nc\t?\t12"\n')
+    assert [example.answer.text for example in read(path)] == ['"go', "b", '12"']
+    assert (
+        read(write_rows(path, [header.split(), ["a\tb\tc\nd\te", "?", "a"]], delimiter="\t"))[0].context
+        == "a\tb\tc\nd\te"
+    )
+    path.write_text(header + '"He sang ""Heroes"""\t?\tHe\na\t"Heroes" is by whom?\ta\n')
+    with pytest.raises(SubbenchError, match="line 3 .* quote"):
+        read(path)
+
+
+def test_a_class_label_is_its_name_in_every_format(tmp_path):
+    labelled = dataset(SAMPLE).add_column("topic", ["art", "law", "war", "sea"] * 50).class_encode_column("topic")
+    labelled.to_parquet(path := tmp_path / "a.parquet")
+    for source in labelled, path:
+        assert [row["subdomain"] for row in subbench.describe(axis="field:topic", test=source).rows] == [
+            "art",
+            "law",
+            "sea",
+            "war",
+        ]
+
+
+def test_a_category_with_no_test_example_is_named_and_left_out(study, capsys):
+    train, test = (
+        frame(SAMPLE[: 30 * len(topics)]).assign(topic=topics * 30) for topics in (["a", "b", "c"], ["a", "b"])
+    )
+    assert {row["trained_on"] for row in study(dataset=None, train=train, test=test, axis="field:topic").rows} == {
+        "a",
+        "b",
+        "mixed",
+    }
+    assert "no test example is in: c" in capsys.readouterr().err

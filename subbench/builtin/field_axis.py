@@ -32,6 +32,8 @@ class FieldAxis:
 
     def fit(self, examples: Sequence[Example]) -> FittedAxis:
         values = set(self.values(examples)) - {""}
+        if all(map(_NUMBER_LIKE.fullmatch, values - {*NO_NUMBER})):  # Among names, NA may be one.
+            values -= {*NO_NUMBER}
         comma = any(map(_DECIMAL_COMMA.fullmatch, values)) and not any("." in value for value in values)
         numbers = {value: _number(value, comma) for value in values}
         numeric = None not in numbers.values()
@@ -88,7 +90,7 @@ class Categories:
 
     def assign(self, examples: Sequence[Example]) -> list[str | None]:
         labels = [value and _label(value) for value in self.axis.values(examples)]
-        if unseen := sum(bool(label) and label not in self.rules for label in labels):
+        if unseen := sum(label not in self.rules and label not in NO_NUMBER for label in labels):
             self.notes.append(f"{unseen:,} test examples have a {self.axis.column} that no training example has.")
         return [label if label in self.rules else None for label in labels]
 

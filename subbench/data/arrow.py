@@ -1,12 +1,13 @@
 """Records from Parquet, from `datasets` and from pandas."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from subbench.core.errors import SubbenchError, cause
 from subbench.data import limits
-from subbench.data.files import Record, opened
+from subbench.data.files import FAULTS, Record, opened
 
 _BATCH = 256
 
@@ -23,8 +24,8 @@ def parquet_records(path: Path) -> Iterator[Record]:
             for batch in file.iter_batches(_BATCH, use_threads=False):  # A repeated value is stored only once.
                 limits.check_size(path, size := size + batch.nbytes)
             batches = file.iter_batches(_BATCH, use_threads=False)
-            yield from enumerate((record for batch in batches for record in batch.to_pylist()), 1)
-        except (pa.ArrowException, ValueError, OverflowError) as error:
+            yield from _records(batches, file.schema_arrow)
+        except (pa.ArrowException, *FAULTS) as error:
             raise SubbenchError(f"Can't read {path} ({cause(error)}). It must be a whole Parquet file.") from error
 
 
@@ -35,11 +36,20 @@ def check_parquet(file: Any, path: Path) -> None:
 
 
 def dataset_records(dataset: Any) -> Iterator[Record]:
-    """Of a `datasets.Dataset`. A class label is its name."""
-    labels = {name: kind.names for name, kind in (dataset.features or {}).items() if hasattr(kind, "int2str")}
-    batches = dataset.with_format("arrow").iter(_BATCH)
+    """Of a `datasets.Dataset`."""
+    return _records(dataset.with_format("arrow").iter(_BATCH), dataset.features.arrow_schema)
+
+
+def _records(batches: Iterable[Any], schema: Any) -> Iterator[Record]:
+    """`datasets` keeps a class label as a number, and its name in the schema."""
+    features = json.loads((schema.metadata or {}).get(b"huggingface", "{}")).get("info", {}).get("features", {})
+    labels = {
+        column: dict(enumerate(kind["names"]))
+        for column, kind in features.items()
+        if isinstance(kind, dict) and kind.get("_type") == "ClassLabel" and column in schema.names
+    }
     for number, record in enumerate((record for batch in batches for record in batch.to_pylist()), 1):
-        yield number, record | {name: dict(enumerate(names)).get(record[name]) for name, names in labels.items()}
+        yield number, record | {column: names.get(record[column]) for column, names in labels.items()}
 
 
 def frame_records(frame: Any) -> Iterator[Record]:

@@ -10,6 +10,7 @@ from subbench.core.example import Answer, Example
 from subbench.core.text import assumed_language, is_unspaced
 from subbench.data import limits
 
+NA_IS_TEXT = 'NA, which is read as text. If R wrote it for no answer, save with na=""'
 _ENGLISH = frozenset({"the", "and", "that", "with", "this", "you"})  # About a tenth of English prose.
 _LEAST_ENGLISH = 0.015
 _WORDS_TO_JUDGE = 2000
@@ -49,6 +50,7 @@ def summary(examples: Sequence[Example], name: str) -> tuple[str, list[str]]:
         "examples have no answer, and count as unanswerable": [
             example.id for example in examples if not example.answers
         ],
+        f"answers are {NA_IS_TEXT}": [e.id for e in examples if e.answers and e.answers[0].text == "NA"],
         "ids each stand for several examples, which are all kept": [
             key for key, count in Counter(example.id for example in examples).items() if count > 1
         ],

@@ -1,5 +1,6 @@
 """What the readers of files share."""
 
+import codecs
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -48,16 +49,26 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
 def opened_text(path: Path, encoding: str | None = None, newline: str | None = "") -> Iterator[IO[str]]:
     """By default, with its line ends as they are."""
     with opened(path) as file:
+        if encoding and not encoding.startswith("utf") and _is_utf_8(file):
+            raise SubbenchError(f"{path} is UTF-8, which {encoding} would garble. Give it as FILE:encoding=utf-8.")
         try:
             yield io.TextIOWrapper(file, "utf-8-sig" if encoding in (None, "utf-8") else encoding, newline=newline)
         except UnicodeError as error:
             raise not_text(path, encoding) from error
 
 
+def _is_utf_8(file: IO[bytes]) -> bool:
+    """By its first megabyte that is not ASCII. One --encoding serves all of a command's files, and cp1252 never fails."""
+    part = next((part for part in iter(lambda: file.read(_CHUNK), b"") if not part.isascii()), b"")
+    file.seek(0)
+    decoder = codecs.getincrementaldecoder("utf-8")("replace")
+    return bool(part) and "\ufffd" not in decoder.decode(part, final=len(part) < _CHUNK)
+
+
 def not_text(path: Path, encoding: str | None) -> SubbenchError:
     return SubbenchError(
         f"{path} is not {(encoding or 'utf-8').upper()} text. Name its encoding, as in --encoding cp1252 or "
-        "--encoding utf-16, or save it as UTF-8."
+        "--encoding utf-16, or for this file alone FILE:encoding=cp1252."
     )
 
 

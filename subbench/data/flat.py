@@ -65,6 +65,8 @@ class FlatReader:
                 raise KeyError(self._mapped.get(name, name))
         self._count += 1
         values = {ours: record[key] for ours, key in layout.keys.items()}
+        if isinstance(values["context"], dict):
+            raise TypeError('it holds whole columns. From pandas, save it with orient="records"')
         context = str(as_text(values["context"], "context"))
         own_id, title = values.get("id"), values.get("title")
         title = "" if title is None else str(as_text(title, "title"))
@@ -99,9 +101,11 @@ class FlatReader:
 
 
 def _answers(values: Mapping[str, Any], context: str) -> tuple[Answer, ...]:
-    """An empty cell or list is a question with no answer. Only `answers` can hold a list that is saved as text."""
+    """An empty cell or list is a question with no answer. Text that is in the context is never taken for a list."""
     given, starts = values.get("answers", values.get("answer")), values.get("answer_start")
-    if isinstance(given, str) and "answers" in values and (given == "[]" or given not in context):
+    if given == starts == "NA":  # As R writes no answer.
+        return ()
+    if isinstance(given, str) and ((given == "[]" and "answers" in values) or given not in context):
         given = as_structure(given)
     if isinstance(given, dict):
         given = _lowered(given)
@@ -115,7 +119,7 @@ def _answers(values: Mapping[str, Any], context: str) -> tuple[Answer, ...]:
             raise ValueError("it has an answer's start but no answer. pandas reads 'None' and 'NA' as empty")
         offsets = [None] * len(texts)
     for text in texts:
-        if isinstance(text, Retyped) and text not in context:
+        if isinstance(text, Retyped) and not re.search(rf"(?<!\d)(?<!\d[.,]){re.escape(text)}(?![.,]?\d| ?%)", context):
             raise ValueError(f"its answer is the number or date {text}, which is not in its context. Format it as text")
     return tuple([answer for answer in map(answer_of, texts, offsets) if answer.text.strip()])
 

@@ -14,7 +14,7 @@ Pairs = Callable[[list[tuple[str, Any]]], Any]
 
 _SOLID = re.compile(r"[^ \t\n\ufeff]")
 _WRAPPERS = frozenset({"data", "predictions"})
-_OF_A_RECORD = frozenset({"id", "question"})
+_OF_A_RECORD = frozenset({"id", "qid", "question_id", "example_id", "question"})
 _CHUNK = 1 << 22
 _LONGEST_TOKEN = 32
 

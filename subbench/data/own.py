@@ -87,11 +87,12 @@ class _WithSplits(OwnData):
 
     def read(self, split: Split) -> list[Example]:
         tests = [self.test_split] if self.test_split else ["validation", "test"]
-        wanted = tests if split == "test" and "test" in self.splits else [self.train_split]
+        wanted = tests if split == "test" and ("test" in self.splits or len(self._parts) > 1) else [self.train_split]
         name = next((name for name in wanted if name in self._parts), None)
         if name is None:
             raise SubbenchError(
-                f"The dataset '{self.name}' has no split '{wanted[0]}'. It has: {', '.join(self._parts)}."
+                f"The dataset '{self.name}' has no split '{wanted[0]}'. It has: {', '.join(self._parts)}. "
+                f"Name one as NAME:{split}_split=SPLIT."
             )
         return self._examples(self.records(self._parts[name]))
 

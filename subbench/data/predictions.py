@@ -1,12 +1,13 @@
 """Files of another system's predictions."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from math import inf
 from pathlib import Path
 from typing import Any
 
 from subbench.core.errors import SubbenchError
-from subbench.data.cells import as_text
+from subbench.data.cells import as_structure, as_text
 from subbench.data.files import FAULTS, Placed, unreadable
 from subbench.data.options import name_of
 from subbench.data.reading import file_records
@@ -17,7 +18,8 @@ _PREDICTIONS = ("prediction_text", "prediction", "predicted_answer", "prediction
 _VAGUE = ("answer", "text")
 """Beside a column that we don't know, one of these may be the gold answer."""
 _SCORES = ("probability", "score")
-_HARMLESS = {*_IDS, *_SCORES, "start", "end", "start_logit", "end_logit", "no_answer_probability"}
+_HARMLESS = {*_IDS, *_SCORES, "start", "end", "start_logit", "end_logit", "no_answer_probability", "rank"}
+_PIPELINE = re.compile(r"\[?\{'(?:score|text|answer|start_logit)': ")  # A dict that was saved in a table's cell.
 _FORMS = 'It must be {"id": "answer", ...}, or records of id and prediction_text.'
 
 
@@ -55,9 +57,13 @@ def _entries(record: Any, source: object, column: str | None) -> Iterator[tuple[
         raise TypeError("it is no object")
     if keys := _keys(list(record), column):
         key = as_text(record[keys[0]], "id")
-        yield str(key), _score(record), _answer(record[keys[1]], key)
-    elif len(record) > 1 and any(name_of(name) in _IDS for name in list(record)[:20]):
+        # Beside other columns, rows for one id may be several systems', and the score how well each did.
+        ranked = {name_of(name) for name in record if name != keys[1]} <= _HARMLESS
+        yield str(key), _score(record) if ranked else None, _answer(record[keys[1]], key)
+    elif len(record) > 1 and any(name_of(name) in (*_IDS, *_PREDICTIONS, *_SCORES) for name in list(record)[:20]):
         raise _no_columns(source, list(record))
+    elif len(record) > 1 and all(isinstance(value, float) for value in record.values()):
+        raise TypeError("it holds only numbers with decimals, which look like scores")
     else:
         yield from ((as_text(key, "id"), None, _answer(value, key)) for key, value in record.items())
 
@@ -75,6 +81,8 @@ def _keys(names: Sequence[Any], column: str | None) -> tuple[Any, Any] | None:
 
 def _answer(value: Any, key: str) -> str:
     """Of an n-best list, the candidate with the highest score, or else the first."""
+    if isinstance(value, str) and _PIPELINE.match(value):
+        value = as_structure(value)
     if isinstance(value, list) and all(isinstance(one, dict | str) for one in value):
         scores = [_score(one) if isinstance(one, dict) else None for one in value]
         ranked = [-inf if score is None else score for score in scores]

@@ -2,9 +2,10 @@
 
 import csv
 import io
+import re
 import warnings
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -17,6 +18,7 @@ from subbench.data.files import Record, not_text, opened, opened_text
 from subbench.data.options import name_of
 
 _SEPARATORS = ",;\t|"
+_DOUBLED = re.compile(r'"[^"]*+(?:""[^"]*+)+"')
 _ROWS_TO_HEADER = 50
 _EXCEL_ROWS = 1 << 20
 
@@ -48,7 +50,7 @@ def delimited_records(path: Path, encoding: str | None, header: Header) -> Itera
                 lines, padded = islice(_lines(file, path), above, None), f"{mark} " in top[above]
                 return csv.reader(lines, delimiter=mark, strict=True, quoting=quoting, skipinitialspace=padded)
 
-            plain = mark == "\t" and _has_bare_quotes(rows(csv.QUOTE_MINIMAL))
+            plain = mark == "\t" and _has_bare_quotes(rows(csv.QUOTE_MINIMAL)) and not _is_quoted(rows(csv.QUOTE_NONE))
             numbered = _numbered(rows(csv.QUOTE_NONE if plain else csv.QUOTE_MINIMAL), above, path)
             yield from _under_header(numbered, "line", path)
     finally:
@@ -100,14 +102,27 @@ def _cells(line: str, separator: str) -> list[str]:
         return []
 
 
-def _has_bare_quotes(rows: Iterable[list[str]]) -> bool:
-    """TSV is written both with CSV's quoting and with none. Text after a closing quote shows that it is none."""
+def _has_bare_quotes(rows: Iterator[list[str]]) -> bool:
+    """TSV is written both with CSV's quoting and with none.
+
+    Text after a closing quote suggests that it is none, and so does a cell that has swallowed whole rows.
+    """
     try:
-        for _ in rows:
-            pass
+        tabs = len(next(rows)) - 1
+        return any("\n" in cell and cell.count("\t") >= tabs for row in rows for cell in row)
     except csv.Error as error:
         return "expected after" in str(error)
-    return False
+
+
+def _is_quoted(rows: Iterator[list[str]]) -> bool:
+    """Whether a line is no whole row, the header is in quotes, or a cell has its quotes doubled."""
+    try:
+        header = next(rows)
+        return '"' in "".join(header) or any(
+            (len(row) != len(header) and any(row)) or any(map(_DOUBLED.fullmatch, row)) for row in rows
+        )
+    except csv.Error:
+        return True
 
 
 def _numbered(reader: Any, above: int, path: Path) -> Iterator[Record]:
@@ -154,6 +169,6 @@ def _under_header(rows: Iterator[Record], unit: str, path: Path) -> Iterator[Rec
         elif len(row) < width or any(cell.strip() for cell in row[width:]):
             raise SubbenchError(
                 f"Can't read {unit} {number:,} of {path}: it has {len(row):,} cells, and the header has {width:,}. "
-                "A cell that holds the separator or a line break must be in quotes."
+                "A cell that holds the separator or a line break must be in quotes, and each column needs a name."
             )
         yield number, {name: row[at] or None for at, name in named}

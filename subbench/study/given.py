@@ -13,6 +13,7 @@ from subbench.core.fingerprint import digest
 from subbench.core.options import configure, inherit, option
 from subbench.core.specs import parse_spec
 from subbench.data.arrow import frame_records, plain
+from subbench.data.checks import NA_IS_TEXT
 from subbench.data.own import OwnData
 from subbench.data.predictions import predictions_of, read_predictions
 from subbench.data.reading import counting
@@ -49,6 +50,7 @@ class Predictions:
         findings = [
             ("missing", missing, "of the test split's ids are missing, and score 0"),
             ("unknown", unknown, "of its ids are unknown to the test split, and are ignored"),
+            ("NA", [key for key in ids if self.answers.get(key) == "NA"], f"of its answers are {NA_IS_TEXT}"),
         ]
         return [
             (f"{self.name}: {len(keys):,} {said}.", f"{self.name}: the first {kind} ids are {', '.join(keys[:3])}.")

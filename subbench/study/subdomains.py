@@ -46,12 +46,17 @@ def axis_plan(name: str, parts: Partition | Pending, train: Pool, settings: Sett
         return AxisPlan(name, parts, found, ())
     trains = Counter(label for label, example in zip(parts.train, train.examples, strict=True) if example.trainable)
     enough = min(TINY_SHARE * len(train), max(settings.sizes))
+    sampled = settings.eval_size is not None  # Then a larger sample is the cure for a subdomain with no test.
     found = [
-        Subdomain(part, rule, trains[part], tests[part], trains[part] < enough) for part, rule in parts.rules.items()
+        Subdomain(part, rule, trains[part], tests[part], trains[part] < enough or not (tests[part] or sampled))
+        for part, rule in parts.rules.items()
     ]
     kept = [subdomain for subdomain in found if not subdomain.left_out]
     if len(kept) < 2:
-        counts = [f"'{s.name}' " + (f"has {s.train:,}" if s.train else "is empty") for s in found[:8]]
+        counts = [
+            f"'{s.name}' " + (f"has {s.train:,}" + " but no test example" * (not s.test) if s.train else "is empty")
+            for s in found[:8]
+        ]
         raise SubbenchError(
             f"The axis '{name}' gives fewer than two subdomains to train on: of {len(train):,} examples, "
             f"{', '.join(counts)}. Choose another axis, or other options for this one."
