@@ -12,7 +12,7 @@ _TINY = "google/bert_uncased_L-2_H-128_A-2"
 _TOKENIZERS = ("FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base", "answerdotai/ModernBERT-base")
 _WHEELS = (
     *("annotated-types", "cloudpickle", "loky", "platformdirs", "pluggy", "pydantic", "pydantic-core"),
-    *("sentencex", "tabulate", "typing-extensions", "typing-inspection"),
+    *("isal", "sentencex", "tabulate", "typing-extensions", "typing-inspection"),
 )
 
 

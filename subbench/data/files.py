@@ -58,7 +58,7 @@ def opened_text(path: Path, encoding: str | None = None, newline: str | None = "
 
 
 def _is_utf_8(file: IO[bytes]) -> bool:
-    """By its first megabyte that is not ASCII. One --encoding serves all of a command's files, and cp1252 never fails."""
+    """By its first megabyte that is not ASCII. cp1252 and its like would read such a file with no error."""
     part = next((part for part in iter(lambda: file.read(_CHUNK), b"") if not part.isascii()), b"")
     file.seek(0)
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
