@@ -197,3 +197,14 @@ def test_a_workers_death_is_seen_while_a_child_of_it_lives(study):
     with pytest.raises(subbench.StudyFailed, match="exit code 3"):
         study(model=Forking(), workers=2, control=False)
     assert time.monotonic() - start < 8
+
+
+class Unreadable(Parrot):
+    def __reduce__(self):
+        return int, ("no model",)
+
+
+def test_a_model_that_a_worker_cannot_read_costs_only_its_own_cells(study):
+    with pytest.raises(subbench.StudyFailed, match="4 of 6 cells failed.*can't be sent") as raised:
+        study(model=[Unreadable("one"), Unreadable("two"), Parrot()], workers=2, control=False)
+    assert {row["model"] for row in raised.value.results.rows} == {"parrot"}

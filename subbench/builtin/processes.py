@@ -108,6 +108,8 @@ class _Child:
             self.stop()
             advice = "If memory ran out, use fewer --workers."
             message = Failure(self.task.key, f"Its worker died, with exit code {self._process.exitcode}. {advice}")
+        if isinstance(message, Failure):  # It may not have got as far as the test set.
+            self._tests.clear()
         if not isinstance(message, Progress):
             self.task = None
         return message
