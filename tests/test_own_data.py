@@ -156,6 +156,11 @@ def test_numbers_in_json_stay_the_text_that_they_were(tmp_path):
         ("a.csv", "context,question,answer,answer_start\nab,b,,1", "line 2 .* start but no answer"),
         ("a.csv", "context,question,answer,Answer\na,b,a,a", "two columns are named 'answer'"),
         ("a.csv", "context,question,answer\n", "no examples"),
+        (
+            "a.csv",
+            "Text;Question;Answer\nOne, two, three, four, and then a long time later five;?;One",
+            "'Text'.*context=NAME\\.$",
+        ),
         ("a.jsonl", '{"context": "a", "question": "?", "answer": "a"}\n\n{"context": ', "line 3 of"),
         (
             "a.jsonl",

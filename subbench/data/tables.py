@@ -5,7 +5,7 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -20,6 +20,7 @@ from subbench.data.options import name_of
 _SEPARATORS = ",;\t|"
 _DOUBLED = re.compile(r'"[^"]*+(?:""[^"]*+)+"')
 _ROWS_TO_HEADER = 50
+_LONGEST_NAME = 30
 _EXCEL_ROWS = 1 << 20
 
 
@@ -42,7 +43,7 @@ def delimited_records(path: Path, encoding: str | None, header: Header) -> Itera
             tried = [(n, mark, _cells(line, mark)) for n, line in enumerate(top) for mark in _SEPARATORS]
             found = next((one for one in tried if header.fits(one[2])), None)
             if found is None:
-                raise header.missing(max((names for _, _, names in tried), key=len, default=[]))
+                raise header.missing(_likeliest(names for _, _, names in tried))
             above, mark, _ = found
 
             def rows(quoting: Any) -> Any:
@@ -74,7 +75,7 @@ def excel_records(path: Path, sheet: str | None, header: Header) -> Iterator[Rec
             ]
             found = {one.title: (one, number) for one, number, names in reversed(tops) if header.fits(names)}
             if not found:
-                raise header.missing(max((list(filter(None, names)) for _, _, names in tops), key=len, default=[]))
+                raise header.missing(_likeliest(names for _, _, names in tops))
             if len(found) > 1:
                 raise SubbenchError(
                     f"{path} has data in the sheets {', '.join(sorted(found))}. Give one as FILE:sheet=NAME."
@@ -85,6 +86,12 @@ def excel_records(path: Path, sheet: str | None, header: Header) -> Iterator[Rec
             raise
         except Exception as error:  # A damaged workbook can fail anywhere in zip, XML or openpyxl.
             raise SubbenchError(f"Can't read {path} ({cause(error)}). Save it again as an .xlsx workbook.") from error
+
+
+def _likeliest(rows: Iterable[Sequence[str]]) -> list[str]:
+    """The header, for an error to quote: the widest row whose cells are all as short as names are."""
+    filled = [list(filter(None, row)) for row in rows]
+    return max(filled, key=lambda row: len(row) * all(len(cell) <= _LONGEST_NAME for cell in row), default=[])
 
 
 def _lines(file: IO[str], path: Path) -> Iterator[str]:
