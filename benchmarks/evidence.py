@@ -138,5 +138,5 @@ def draw(path: Path) -> None:
     )
     plot.spines[["top", "right"]].set_visible(False)
     plot.grid(axis="y", color="#eeeeee")
-    plot.legend(frameon=False, loc="upper right")
+    figure.legend(frameon=False, loc="outside upper right", ncols=2)
     figure.savefig(path, dpi=130, metadata={"Description": drawn_from()})
