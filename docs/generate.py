@@ -50,7 +50,7 @@ def flags() -> Iterator[str]:
     for name, command in _commands(typer.main.get_command(app)):
         for flag in command.params:
             spelling = " / ".join(flag.opts + flag.secondary_opts) if flag.opts[0][0] == "-" else flag.metavar
-            default = f"  [default: {flag.default}]" * (flag.default is not None)
+            default = f"  [default: {flag.default}]" if flag.default is not None else ""
             takers.setdefault((spelling, flag.help + default), []).append(name)
     yield from ("| Flag | Meaning | Default | Commands |", "|---|---|---|---|")
     for (spelling, text), names in takers.items():
@@ -66,7 +66,7 @@ def options() -> Iterator[str]:
         component = offer.component.build("some/name") if isinstance(offer.component, Prefix) else offer.component
         declared = options_of(component)
         same = [f"`{name}`" for name, one in declared.items() if name in recipe and one.help == recipe[name].help]
-        rows = [f"| {', '.join(same)} | As the flags, which they override | |"] * bool(same) + [
+        rows = ([f"| {', '.join(same)} | As the flags, which they override | |"] if same else []) + [
             f"| `{name}` | {one.help} | {'' if one.shown is None else as_written(one.shown)} |"
             for name, one in declared.items()
             if f"`{name}`" not in same
@@ -83,7 +83,7 @@ def _signature(name: str, thing: Any) -> str:
     named = [one for one in inspect.signature(thing).parameters.values() if not one.name.startswith("_")]
     shown = [str(one.replace(annotation=one.empty, default=one.empty)) for one in named if one.kind != one.KEYWORD_ONLY]
     more = len(shown) < len(named)
-    return f"{name}({', '.join([one for one in shown if not (more and '**' in one)] + ['...'] * more)})"
+    return f"{name}({', '.join([one for one in shown if not (more and '**' in one)] + (['...'] if more else []))})"
 
 
 def python() -> Iterator[str]:

@@ -1,6 +1,8 @@
 import json
+import os
 import sys
 import textwrap
+import time
 
 import pytest
 from fakes import scores
@@ -222,12 +224,15 @@ def test_no_edit_within_one_python_session_is_missed(file, study, monkeypatch, s
     (file.parent / "base.py").write_text(BASE)
     (file.parent / "src").mkdir()
     monkeypatch.setattr("sys.path", list(sys.path))
-    for words in "1", "1 + 1":
+    monkeypatch.setattr("sys.dont_write_bytecode", False)
+    moment = time.time() + 60
+    for words in 1, 2:
         for name in "words.py", "src/far_words.py":
             (file.parent / name).write_text(f"N = {words}")
-        monkeypatch.setenv("WORDS", str(eval(words)))
+            os.utime(file.parent / name, (moment, moment))  # Python's cache knows a file by its size and second.
+        monkeypatch.setenv("WORDS", str(words))
         found = study(plugin=file, model="mine", metric="predicted_length", workers=workers, control=False)
-        assert {row["score"] for row in found.rows} == {eval(words)}
+        assert {row["score"] for row in found.rows} == {words}
 
 
 def test_two_files_whose_helpers_share_a_name_are_refused(tmp_path):
@@ -237,6 +242,29 @@ def test_two_files_whose_helpers_share_a_name_are_refused(tmp_path):
         (tmp_path / name / "p.py").write_text(helped("from words import N", name=name))
     with pytest.raises(SubbenchError, match="x/words.py hides .*y/words.py"):
         subbench.installed(plugin=[tmp_path / "x" / "p.py", tmp_path / "y" / "p.py"])
+
+
+@pytest.mark.parametrize("name", ["time", "json"])
+def test_a_helper_named_like_a_module_of_pythons_is_refused(file, name):
+    file.write_text(helped(f"import {name}\nN = 1"))
+    (file.parent / f"{name}.py").write_text("N = 2")
+    module = sys.modules[name]
+    with pytest.raises(SubbenchError, match=f"hides .*{name}.py"):
+        subbench.installed(plugin=file)
+    assert sys.modules[name] is module
+
+
+def test_a_checkout_of_a_training_library_is_no_helper(file, tmp_path, monkeypatch):
+    (checkout := tmp_path / "checkout").mkdir()
+    (checkout / "accelerate.py").write_text("N = 1")
+    monkeypatch.syspath_prepend(checkout)
+    monkeypatch.setitem(sys.modules, "accelerate", None)  # So that the real one is put back.
+    del sys.modules["accelerate"]
+    file.write_text(helped("from accelerate import N"))
+    subbench.installed(plugin=file)
+    first = sys.modules["accelerate"]
+    subbench.installed(plugin=file)
+    assert sys.modules["accelerate"] is first
 
 
 def test_a_model_typed_into_a_notebook_is_known_by_its_attributes_and_helpers(study):

@@ -222,6 +222,16 @@ def test_a_long_study_says_so_at_once_and_offers_a_quick_one(study, capsys, monk
     assert said.index("subbench run --axis answer_length") < said.index("[1/9]")
 
 
+def test_a_quick_models_pace_is_not_taken_for_that_of_a_model_not_yet_timed(study, capsys):
+    quick, slow = Parrot(), Parrot("slow", seconds=0.1)
+    study(model=[quick, slow])
+    said = [line for line in capsys.readouterr().err.splitlines() if line.startswith("[")]
+    assert "at least" in said[0]
+    assert "about" in said[1]
+    assert "one worker about" in str(study(model=[quick, slow], seeds=2, dry_run=True))
+    assert "one worker at least" in str(study(model=[quick, Parrot("new", seconds=9)], seeds=2, dry_run=True))
+
+
 def test_a_store_ignores_itself_in_git_and_keeps_text_apart(study, tmp_path):
     import pyarrow.parquet as pq
 

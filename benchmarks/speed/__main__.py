@@ -51,7 +51,7 @@ def timings(title: str, runs: Runs, stages: Sequence[str]) -> Iterator[Block]:
         for stage in stages:
             seconds = [run[stage] for run in own]
             ours = median(run[stage] for run in runs.get("subbench", own))
-            spread = f" ({min(seconds):.2f} to {max(seconds):.2f})" * (len(own) > 1)
+            spread = f" ({min(seconds):.2f} to {max(seconds):.2f})" if len(own) > 1 else ""
             row += [f"{median(seconds):.2f}{spread}", f"{median(seconds) / ours:.2f}"]
         rows.append([*row, "" if setup == "floor" else f"{max(run['memory'] for run in own):.1f}"])
     header = ["set-up", *(name for stage in stages for name in (f"{stage}, s", "ratio")), "peak memory, GB"]

@@ -100,6 +100,7 @@ def overhead(setup: str, model: str, dataset: str) -> dict[str, Any]:
 def quality(setup: str, model: str, dataset: str, seed: int, out: str) -> dict[str, Any]:
     """F1 after training on 2,000 random examples. `out` keeps the cell, so an interrupted comparison resumes."""
     from subbench.study import execute
+    from subbench.study.parcel import Parcel
     from subbench.study.plan import Planner
     from subbench.study.store import Store
 
@@ -110,9 +111,7 @@ def quality(setup: str, model: str, dataset: str, seed: int, out: str) -> dict[s
     job = next(job for job in plan.jobs.values() if job.cell.seed == seed)
     store.create()
     if not store.has_cell(job.task.key):
-        result = subbench.Worker().run(
-            job.task, {job.task.sample: job.sample.examples(), job.task.test: job.test.examples}
-        )
+        result = subbench.Worker().run(job.task, Parcel.of([job]))
         if isinstance(result, subbench.Failure):
             sys.exit(result.traceback)
         store.add_cell(result.key, result.details, result.predictions, job.test.examples, {})

@@ -1,6 +1,5 @@
 """Leaderboards. One holds only what shares the training data, the test examples, the subdomains and the size."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +8,7 @@ from typing import Literal
 from subbench.analysis.estimates import Estimate
 from subbench.analysis.matrix import Matrix
 from subbench.analysis.ranks import rank_ranges
+from subbench.core.grouping import grouped
 from subbench.study.records import AxisRecord, MetricRecord, ModelRecord, StudyRecord
 
 Kind = Literal["trained", "already fine-tuned", "only tested"]
@@ -53,11 +53,8 @@ class Board:
 
 
 def boards(matrices: Iterable[Matrix]) -> list[Board]:
-    groups: dict[tuple[object, ...], list[Matrix]] = defaultdict(list)
-    for matrix in matrices:
-        if matrix.metric.sign:
-            place = matrix.study.data, matrix.axis.key, matrix.size, matrix.metric.key
-            groups[*place, _kind(matrix.study, matrix.model)].append(matrix)
+    ranked = (matrix for matrix in matrices if matrix.metric.sign)
+    groups = grouped(ranked, lambda m: (m.study.data, m.axis.key, m.size, m.metric.key, _kind(m.study, m.model)))
     found = [
         Board(first.study, first.axis, first.size, first.metric, _kind(first.study, first.model), group)
         for group in groups.values()
@@ -68,10 +65,9 @@ def boards(matrices: Iterable[Matrix]) -> list[Board]:
 
 def featured(found: Sequence[Board], every_size: bool = False, every_metric: bool = False) -> list[Board]:
     """One for each axis: by the first metric, at the largest of the sizes that rank the most models."""
-    groups: dict[tuple[object, ...], list[Board]] = defaultdict(list)
-    for board in found:
-        place = board.study.data, board.axis.key, board.kind
-        groups[*place, every_size and board.size, every_metric and board.metric.key].append(board)
+    groups = grouped(
+        found, lambda b: (b.study.data, b.axis.key, b.kind, every_size and b.size, every_metric and b.metric.key)
+    )
     return [
         max(group, key=lambda b: (len(b.entries), -b.study.metrics.index(b.metric), b.size if b.entries else -b.size))
         for group in groups.values()

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from subbench.core.errors import SubbenchError
 from subbench.core.files import slug
 from subbench.reporting.blocks import Table
 from subbench.reporting.results import Results
+from subbench.study.settings import destination
 
 _COLUMNS = ("dataset", "axis", "split", "subdomain", "count", "file")
 
@@ -22,9 +22,7 @@ def export(**settings: Any) -> Results:
     from subbench.study.splits import SplitLoader
 
     with started("export", settings) as ([asked], registry, terminal):
-        if asked.to is None:
-            raise SubbenchError("Say where to write, as in --to subdomains.")
-        folder = asked.to.expanduser()
+        folder = destination(asked, "subdomains").expanduser()
         axes = {axis.name: axis for axis in (crossing(registry, axis) for axis in asked.axis)}
         splits = SplitLoader(registry).load(asked)
         show_data_check([splits], terminal)

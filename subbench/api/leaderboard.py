@@ -21,8 +21,8 @@ def leaderboard(*stores: Stores, **settings: Any) -> Results:
     from subbench.analysis.selection import selected
     from subbench.reporting import leaderboards
     from subbench.reporting.commands import filling
+    from subbench.reporting.examples import per_example
     from subbench.reporting.notes import study_notes
-    from subbench.reporting.scores import per_example
 
     matrices = selected(shelf, view)
     if not (found := boards(matrices)):

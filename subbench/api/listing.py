@@ -35,7 +35,7 @@ def installed(**settings: Any) -> Results:
             ["name", "plugin", "what it is"],
             [
                 [
-                    [name, plugin, summary + f" Options: {options}" * bool(options)]
+                    [name, plugin, summary + (f" Options: {options}" if options else "")]
                     for of, name, plugin, options, summary in found
                     if of == kind
                 ]

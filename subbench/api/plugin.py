@@ -63,7 +63,7 @@ def new_plugin(name: str, kind: str = "axis", to: Path = Path()) -> Results:
 
 def check_plugin(name: str, format: str = "table") -> Results:
     """Try the contract on an installed plugin, a .py file or one spec. A row's `result` may be "failed"."""
-    from subbench.testing.verdicts import Outcome, outcomes
+    from subbench.testing.outcomes import Outcome, outcomes
 
     asked, found = settings_for("list", {"format": format}), outcomes(name)
     tables = [

@@ -5,7 +5,7 @@ from typing import Any
 from subbench.core.errors import SubbenchError
 from subbench.core.words import counted
 from subbench.reporting.results import Results
-from subbench.study.settings import Stores, view_for
+from subbench.study.settings import Stores, destination, view_for
 
 
 def publish(*stores: Stores, **settings: Any) -> Results:
@@ -14,21 +14,21 @@ def publish(*stores: Stores, **settings: Any) -> Results:
     from subbench.study import publishing
     from subbench.study.store import Store
 
-    view, shelf = view_for("publish", settings), shelf_of(stores)
-    assert view.to
+    view = view_for("publish", settings)
+    to, shelf = destination(view, "published"), shelf_of(stores)
     cells = {cell.key for study, _ in shelf.sources for cell in study.cells if shelf.holder(cell.key)}
     if not cells:
         raise SubbenchError("There is no finished cell to publish. Use `subbench run` or `subbench eval` first.")
-    target = Store(view.to, "--to")
+    target = Store(to, "--to")
     for store in shelf.stores:
         if target.folder.resolve().is_relative_to(store.folder.resolve()) and not store.published:
-            raise SubbenchError(f"{view.to} lies in the store {store.folder}, which holds text. Give another --to.")
+            raise SubbenchError(f"{to} lies in the store {store.folder}, which holds text. Give another --to.")
     publishing.publish(shelf, target)
     size = sum(file.stat().st_size for file in target.folder.rglob("*") if file.is_file())
     said = (
-        f"Published {counted(len(cells), 'cell')} in {view.to}, which takes {size / 1e6:,.2f} MB. It holds scores, "
+        f"Published {counted(len(cells), 'cell')} in {to}, which takes {size / 1e6:,.2f} MB. It holds scores, "
         "lengths, positions, settings, and the names of datasets, models and subdomains, but no passage, question, "
         "answer or prediction."
     )
-    row = {"store": str(view.to), "cells": len(cells), "bytes": size}
+    row = {"store": str(to), "cells": len(cells), "bytes": size}
     return Results(tuple(row), [row], [said], format=view.format)

@@ -1,12 +1,12 @@
 """`subbench report`."""
 
-from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from subbench.core.grouping import grouped
 from subbench.reporting.blocks import Block, Table
 from subbench.reporting.results import Results
-from subbench.study.settings import Stores, view_for
+from subbench.study.settings import Stores, destination, view_for
 
 PAGE = "index.html"
 
@@ -16,8 +16,8 @@ def report(*stores: Stores, **settings: Any) -> Results:
     from subbench.api.start import shelf_of
     from subbench.core.outputs import write_files
 
-    view, shelf = view_for("report", settings), shelf_of(stores)
-    assert view.to
+    view = view_for("report", settings)
+    folder, shelf = destination(view, "report").expanduser(), shelf_of(stores)
 
     from subbench.analysis.selection import selected
     from subbench.reporting.notes import holes, studies_of
@@ -25,7 +25,7 @@ def report(*stores: Stores, **settings: Any) -> Results:
     from subbench.reporting.prints import prints
     from subbench.reporting.stories import stories
 
-    matrices, folder = selected(shelf, view), view.to.expanduser()
+    matrices = selected(shelf, view)
     told = list(stories(matrices, shelf))
     printed = list(prints(told))
     files = [
@@ -36,11 +36,13 @@ def report(*stores: Stores, **settings: Any) -> Results:
         folder, [(name, content) for name, _, content in files], [str(Path(one.name).parent) for one in printed]
     )
 
-    listed: dict[Path, list[list[str]]] = defaultdict(list)
-    for one in printed:
-        listed[(folder / one.name).parent].append([Path(one.name).name, ", ".join(one.files)])
-    tables = [Table(f"Written to {place}", ["file", "types"], [names], text=2) for place, names in listed.items()]
+    tables = [
+        Table(
+            f"Written to {place}", ["file", "types"], [[[Path(o.name).name, ", ".join(o.files)] for o in own]], text=2
+        )
+        for place, own in grouped(printed, lambda one: (folder / one.name).parent).items()
+    ]
     notes = dict.fromkeys(note for study in studies_of(matrices) for note in (*study.notes, *holes(study, shelf)))
     rows = [{"file": str(folder / name), "shows": shows} for name, shows, _ in files]
     blocks: list[Block] = [*tables, f"The report is {folder / PAGE}"]
-    return Results(("file", "shows"), rows, blocks, [*notes, *[QUOTES] * quotes(told)], view.format)
+    return Results(("file", "shows"), rows, blocks, [*notes, *([QUOTES] if quotes(told) else [])], view.format)

@@ -16,7 +16,7 @@ from subbench.reporting.plans import cost, plan_blocks
 from subbench.reporting.progress import StudyProgress
 from subbench.reporting.results import Results
 from subbench.reporting.terminal import Terminal
-from subbench.study import execute, repairs
+from subbench.study import backlog, execute, repairs
 from subbench.study.pace import stored_pace
 from subbench.study.plan import Plan, Planner, check_names
 from subbench.study.settings import Settings
@@ -44,30 +44,31 @@ def _carry_out(
 
     common = plans[0].settings
     for plan in plans if store.published else ():
-        execute.check_published(plan, store)
+        backlog.check_published(plan, store)
     damage = repairs.damage(plans, store)
     for one in damage:
         terminal.notice(one.notice)
-    jobs = execute.missing(plans, store, {one.cell for one in damage})
+    jobs = backlog.missing(plans, store, {one.cell for one in damage})
     if not common.dry_run:
         repairs.set_aside(damage, store)
     at_once = getattr(executor, "at_once", getattr(executor, "workers", 1))
     if at_once != 1:
-        jobs = execute.for_several_workers(jobs)
+        jobs = backlog.for_several_workers(jobs)
     overview = [block for plan in plans for block in plan_blocks(plan)]
     overview += [*left_out, *cost(plans, jobs, stored_pace(plans, jobs, store).left(jobs) if jobs else None)]
     # Files of predictions are scored in a moment, and need neither a plan nor progress.
     terminal.quiet |= not common.model
     if not common.dry_run:
         terminal.show(overview)
-    execute.check_models(jobs, common.dry_run)
+    backlog.check_models(jobs, common.dry_run)
     if common.dry_run:
         return Results(COLUMNS, [], overview, format=common.format)
 
     def results() -> Results:
         for plan in plans:
             execute.score(plan, store)
-        kept = [f"The trained models are in {store.folder / 'models'}."] * any(p.settings.keep_models for p in plans)
+        keeps = any(plan.settings.keep_models for plan in plans)
+        kept = [f"The trained models are in {store.folder / 'models'}."] if keeps else []
         return study_results([plan.record for plan in plans], Shelf([store.folder]), common.format, kept)
 
     for plan in plans:

@@ -6,23 +6,7 @@ from random import Random
 from subbench.core.contracts import Split
 from subbench.core.example import Answer, Example
 
-_STARTS = (
-    "Al",
-    "Bren",
-    "Cor",
-    "Dun",
-    "El",
-    "Fen",
-    "Gal",
-    "Hol",
-    "Ken",
-    "Lor",
-    "Mar",
-    "Nor",
-    "Pen",
-    "Ros",
-    "Tor",
-)
+_STARTS = ("Al", "Bren", "Cor", "Dun", "El", "Fen", "Gal", "Hol", "Ken", "Lor", "Mar", "Nor", "Pen", "Ros", "Tor")
 _ENDS = ("bury", "dale", "ford", "gate", "ham", "mouth", "stead", "ton", "wick", "worth")
 _GOODS = ("wool", "salt", "timber", "copper", "honey", "barley", "glass", "leather", "cheese", "silk", "coal")
 _PLACES = ("mill", "harbour", "abbey", "market", "bridge", "school", "tower", "prison", "library", "well")
@@ -34,24 +18,9 @@ _MONTHS = ("January", "March", "April", "June", "July", "August", "October", "De
 # A sentence, its question, and the short and the long form of its answer.
 _FACTS = (
     ("The town was founded by {}.", "Who founded {town}?", "{trade}", "{trade} from the {kind} {place}"),
-    (
-        "Its people mostly sell {}.",
-        "What do people sell in {town}?",
-        "{good}",
-        "{good} from the {kind} {place}",
-    ),
-    (
-        "The fair is held in {}.",
-        "When is the fair of {town} held?",
-        "{month}",
-        "{month} after the first {event}",
-    ),
-    (
-        "The walls were destroyed by {}.",
-        "What destroyed the walls of {town}?",
-        "{event}",
-        "{event} in the year {year}",
-    ),
+    ("Its people mostly sell {}.", "What do people sell in {town}?", "{good}", "{good} from the {kind} {place}"),
+    ("The fair is held in {}.", "When is the fair of {town} held?", "{month}", "{month} after the first {event}"),
+    ("The walls were destroyed by {}.", "What destroyed the walls of {town}?", "{event}", "{event} in the year {year}"),
     (
         "The council meets in the {}.",
         "Where does the council of {town} meet?",

@@ -1,17 +1,14 @@
 """Trains cells on this machine."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
 from subbench.builtin.gpus import visible_gpus
 from subbench.core.contracts import Failure, Result, Task
-from subbench.core.example import Example
 from subbench.core.monitor import Progress
 from subbench.core.options import option
-from subbench.study.worker import Worker
-
-Data = Mapping[str, Sequence[Example]]
+from subbench.study.worker import Data, Worker
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ class Pretrained:
         return replace(self, found=replace(self.checkpoint, source=folder))
 
     def fingerprint(self) -> str:
-        return self.checkpoint.version + " with its own code" * self.checkpoint.trusted
+        return self.checkpoint.version + (" with its own code" if self.checkpoint.trusted else "")
 
     def check(self, examples: Sequence[Example], dry_run: bool) -> None:
         if not dry_run:

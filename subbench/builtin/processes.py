@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 from multiprocessing.connection import Connection, wait
@@ -13,12 +13,9 @@ from typing import Any
 from subbench.builtin.gpus import visible_gpus
 from subbench.core.contracts import Failure, Result, Task
 from subbench.core.errors import cause
-from subbench.core.example import Example
 from subbench.core.monitor import Progress
 from subbench.core.needs import check_needs
-from subbench.study.worker import Worker
-
-Data = Mapping[str, Sequence[Example]]
+from subbench.study.worker import Data, Worker, to_send
 
 
 def _environments(workers: int) -> list[dict[str, str]]:
@@ -86,7 +83,7 @@ class _Child:
     def give(self, task: Task, data: Data) -> Failure | None:
         import cloudpickle
 
-        needed = {key: data[key] for key in {task.sample} | ({task.test} - self._tests)}
+        needed = to_send(task, data, self._tests)
         try:
             message = cloudpickle.dumps((task, needed))
         except Exception as error:

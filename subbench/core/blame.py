@@ -11,6 +11,7 @@ from typing import Any
 
 from subbench.core.errors import SubbenchError, cause
 from subbench.core.example import Example
+from subbench.core.modules import package_of
 
 _PLUMBING = ("subbench", "contextlib", "importlib", "pluggy", "ast")
 
@@ -24,20 +25,21 @@ def code_of(component: object) -> list[Any]:
     return [*type(component).__mro__, *held]
 
 
-def package_of(module: str) -> str:
-    return module.partition(".")[0]
-
-
 def plugin_of(component: object) -> str | None:
     return next(
         (PLUGINS[name] for code in code_of(component) if (name := package_of(code.__module__)) in PLUGINS), None
     )
 
 
+def whose(component: object) -> str:
+    """Words, with a leading space, that name its plugin; empty if it is built in."""
+    plugin = plugin_of(component)
+    return f" of the plugin '{plugin}'" if plugin else ""
+
+
 def named(kind: str, component: Any) -> str:
     """The start of a sentence about it."""
-    plugin = plugin_of(component)
-    return f"The {kind} '{component.name}'" + (f" of the plugin '{plugin}'" if plugin else "")
+    return f"The {kind} '{component.name}'{whose(component)}"
 
 
 @contextmanager

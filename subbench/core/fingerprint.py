@@ -10,9 +10,11 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from subbench.core.blame import code_of, package_of
+from subbench.core.blame import code_of
+from subbench.core.modules import package_of, source_files
 from subbench.core.options import option_values, options_of
 from subbench.core.plugin_files import LOADED, PluginFile
+from subbench.core.registry import KINDS
 
 
 def digest(*values: Any) -> str:
@@ -26,11 +28,9 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def identity(component: object, fingerprint: object, hook: str) -> str:
-    """Covers a component's own fingerprint and options; unless it is subbench's, its source and plain fields too.
-
-    `hook` is the one that offers its kind.
-    """
+def identity(kind: str, component: object, fingerprint: object) -> str:
+    """Covers a component's own fingerprint and options; unless it is subbench's, its source and plain fields too."""
+    hook = KINDS[kind].hook
     sources = [source for code in code_of(component) if (source := _source(code, component, hook))]
     if sources:
         names = (
@@ -45,10 +45,7 @@ def identity(component: object, fingerprint: object, hook: str) -> str:
 def package_digests(package: str) -> list[str]:
     """Of each source file of a package or script that has been imported."""
     module = sys.modules.get(package)
-    files = [file for folder in getattr(module, "__path__", ()) for file in sorted(Path(folder).rglob("*.py"))]
-    if not files and (file := Path(getattr(module, "__file__", None) or "")).is_file():
-        files = [file]
-    return list(map(file_digest, files))
+    return list(map(file_digest, source_files(getattr(module, "__file__", None), getattr(module, "__path__", None))))
 
 
 def _state(component: object, names: Iterable[str]) -> dict[str, Any]:

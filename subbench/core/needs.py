@@ -6,9 +6,10 @@ from contextlib import suppress
 from importlib import import_module, metadata
 
 from subbench import __version__
-from subbench.core.blame import PLUGINS, code_of, package_of
+from subbench.core.blame import PLUGINS, code_of
 from subbench.core.errors import SubbenchError, cause
 from subbench.core.fingerprint import digest, package_digests
+from subbench.core.modules import package_of
 from subbench.core.plugin_files import LOADED
 
 Needs = Mapping[str, Mapping[str, str]]

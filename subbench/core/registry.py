@@ -6,24 +6,31 @@ from dataclasses import dataclass
 from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pluggy
 
 from subbench import __version__, hookspecs
-from subbench.core.blame import PLUGINS, blame, located, package_of
+from subbench.core.blame import PLUGINS, blame, located
 from subbench.core.contracts import Axis, Dataset, Executor, Metric, Model
 from subbench.core.errors import SubbenchError, did_you_mean
+from subbench.core.modules import package_of
 from subbench.core.options import configure
 from subbench.core.plugin_files import LOADED, forget_files, load_file
 from subbench.core.specs import Prefix, parse_spec
 
-KINDS: Mapping[str, tuple[str, type]] = {
-    "axis": ("subbench_axes", Axis),
-    "model": ("subbench_models", Model),
-    "metric": ("subbench_metrics", Metric),
-    "dataset": ("subbench_datasets", Dataset),
-    "executor": ("subbench_executors", Executor),
+
+class Kind(NamedTuple):
+    hook: str
+    protocol: type
+
+
+KINDS = {
+    "axis": Kind("subbench_axes", Axis),
+    "model": Kind("subbench_models", Model),
+    "metric": Kind("subbench_metrics", Metric),
+    "dataset": Kind("subbench_datasets", Dataset),
+    "executor": Kind("subbench_executors", Executor),
 }
 
 _PACKAGES = {
@@ -154,7 +161,7 @@ def _check_version(entry: EntryPoint) -> None:
 
 
 def _checked(kind: str, component: Any) -> Any:
-    protocol = KINDS[kind][1]
+    protocol = KINDS[kind].protocol
     if isinstance(component, type):
         raise SubbenchError(f"The {kind} {component.__name__} is a class. Give an instance of it.")
     if isinstance(component, list | tuple):

@@ -39,7 +39,7 @@ def checked(examples: Iterable[Example], split: str) -> tuple[list[Example], lis
         "no offset and an answer that occurs more than once, so the first is used": ambiguous,
         "an answer that is not in the context, so not trained on and in no position subdomain": absent,
     }
-    return result, [_counted(ids, f"of the {split}'s examples had {what}") for what, ids in findings.items() if ids]
+    return result, [_with_ids(ids, f"of the {split}'s examples had {what}") for what, ids in findings.items() if ids]
 
 
 def summary(examples: Sequence[Example], name: str) -> tuple[str, list[str]]:
@@ -56,12 +56,12 @@ def summary(examples: Sequence[Example], name: str) -> tuple[str, list[str]]:
         ],
     }
     return (
-        read + f" Extra fields: {', '.join(list(fields)[:20])}." * bool(fields),
-        [f"{name}: {_counted(ids, what)}" for what, ids in findings.items() if ids],
+        read + (f" Extra fields: {', '.join(list(fields)[:20])}." if fields else ""),
+        [f"{name}: {_with_ids(ids, what)}" for what, ids in findings.items() if ids],
     )
 
 
-def _counted(ids: Sequence[str], what: str) -> str:
+def _with_ids(ids: Sequence[str], what: str) -> str:
     return f"{len(ids):,} {what} (first ids: {', '.join(ids[:3])})."
 
 
@@ -98,7 +98,7 @@ def overlap(train: Sequence[Example], test: Sequence[Example]) -> list[tuple[str
             e.id for e in test if e.context in read and (e.context, e.question) not in asked
         ],
     }
-    return [(f"{len(ids):,} {what}.", _counted(ids, what)) for what, ids in findings.items() if ids]
+    return [(f"{len(ids):,} {what}.", _with_ids(ids, what)) for what, ids in findings.items() if ids]
 
 
 def _is_sound(example: Example, split: str) -> bool:

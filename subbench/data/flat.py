@@ -10,9 +10,10 @@ from subbench.core.example import Answer, Example
 from subbench.data import limits
 from subbench.data.cells import Retyped, as_offset, as_offsets, as_structure, as_switch, as_text
 from subbench.data.json_files import Written
-from subbench.data.options import COLUMNS, name_of
-from subbench.data.tables import Header
+from subbench.data.options import COLUMNS, column_pairs, name_of
+from subbench.data.tables import Header, its_columns
 
+_ANSWERS = {"answer", "answers"}
 _FLATTENED = {"answers.text": "answers", "answers.answer_start": "answer_start"}
 
 
@@ -36,8 +37,7 @@ class FlatReader:
 
     def __init__(self, source: object, columns: str | None = None, language: str = "") -> None:
         self._source, self._language = source, language
-        pairs = (pair.partition("=") for pair in re.split(r",(?=[^,=]*=)", columns or "") if pair)
-        self._mapped = {ours: theirs for ours, _, theirs in pairs}
+        self._mapped = column_pairs(columns) if columns else {}
         self._layouts: dict[tuple[str, ...], _Layout] = {}
         self._texts: dict[str, str] = {}  # Questions on one passage share one string.
         self._count = 0
@@ -48,9 +48,8 @@ class FlatReader:
 
     def missing(self, names: Sequence[str]) -> SubbenchError:
         lacking = self._lacking(self._layout(names))
-        has = ", ".join(repr(str(name)[:30]) for name in names[:12]) or "none"
         return SubbenchError(
-            f"{self._source} has no column '{self._mapped.get(lacking[0], lacking[0])}'. Its columns: {has}. "
+            f"{self._source} has no column '{self._mapped.get(lacking[0], lacking[0])}'. {its_columns(names)} "
             f"Name yours as in --columns {','.join(f'{name}=NAME' for name in lacking)}."
         )
 
@@ -61,7 +60,7 @@ class FlatReader:
             if (lacking := self._lacking(layout)) and not self._count:
                 raise self.missing(names)
             # A later record may leave out what is optional.
-            for name in {"context", "question", "answer", "answers"}.intersection(lacking):
+            for name in {"context", "question", *_ANSWERS}.intersection(lacking):
                 raise KeyError(self._mapped.get(name, name))
         self._count += 1
         values = {ours: record[key] for ours, key in layout.keys.items()}
@@ -82,7 +81,9 @@ class FlatReader:
 
     def _layout(self, names: Sequence[str], strict: bool = False) -> _Layout:
         theirs = {name_of(name): ours for ours, name in self._mapped.items()}
-        replaced = {*self._mapped, *["answer", "answers"] * bool({"answer", "answers"} & self._mapped.keys())}
+        replaced = set(self._mapped)
+        if replaced & _ANSWERS:
+            replaced |= _ANSWERS
         keys: dict[str, Any] = {}
         for name in names:
             plain = _FLATTENED.get(name_of(name), name_of(name))
@@ -96,7 +97,8 @@ class FlatReader:
         return _Layout(keys | {name_of(name): name for name in extra if name_of(name) == "is_impossible"}, extra)
 
     def _lacking(self, layout: _Layout) -> list[str]:
-        needed = ["context", "question", *["answer"] * ("answers" not in {*layout.keys, *self._mapped}), *self._mapped]
+        answer = [] if "answers" in {*layout.keys, *self._mapped} else ["answer"]
+        needed = ["context", "question", *answer, *self._mapped]
         return [name for name in dict.fromkeys(needed) if name not in layout.keys]
 
 

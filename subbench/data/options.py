@@ -30,7 +30,12 @@ def name_of(column: object) -> str:
 
 
 def column_map(value: Any) -> str:
-    """Gives OURS=THEIRS,... from that, from a dict, or from pairs the other way round."""
+    """As OURS=THEIRS,..., which is how a store keeps it."""
+    return ",".join(f"{ours}={theirs}" for ours, theirs in column_pairs(value).items())
+
+
+def column_pairs(value: Any) -> dict[str, str]:
+    """Their name for each of our columns, from OURS=THEIRS,..., from a dict, or from pairs the other way round."""
     text = ",".join(f"{key}={name}" for key, name in value.items()) if isinstance(value, Mapping) else value
     pairs = {}
     for pair in re.split(r"[,/](?=[^,/=]*=)", ",".join(text) if isinstance(text, list | tuple) else str(text)):
@@ -42,4 +47,4 @@ def column_map(value: Any) -> str:
                 f"write pairs such as question=Frage,context=Text, once each for any of {', '.join(COLUMNS)}"
             )
         pairs[name_of(ours)] = theirs
-    return ",".join(f"{ours}={theirs}" for ours, theirs in pairs.items())
+    return pairs

@@ -11,7 +11,7 @@ from subbench.data.cells import as_structure, as_text
 from subbench.data.files import FAULTS, Placed, unreadable
 from subbench.data.options import name_of
 from subbench.data.reading import file_records
-from subbench.data.tables import Header
+from subbench.data.tables import Header, its_columns
 
 _IDS = ("id", "qid", "question_id", "example_id")
 _PREDICTIONS = ("prediction_text", "prediction", "predicted_answer", "predictions", "nbest", "n_best")
@@ -105,8 +105,7 @@ def _clash(source: object, key: str) -> SubbenchError:
 
 
 def _no_columns(source: object, names: Sequence[Any]) -> SubbenchError:
-    has = ", ".join(ascii(str(name)[:30]) for name in names[:12]) or "none"
     return SubbenchError(
-        f"{source} needs the columns id and prediction_text. Its columns: {has}. "
+        f"{source} needs the columns id and prediction_text. {its_columns(names)} "
         "If another holds the predictions, give it as FILE:column=NAME."
     )

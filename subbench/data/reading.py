@@ -7,11 +7,13 @@ from subbench.core.errors import SubbenchError
 from subbench.core.example import Example
 from subbench.data import limits
 from subbench.data.arrow import parquet_records
+from subbench.data.delimited import delimited_records
+from subbench.data.excel import excel_records
 from subbench.data.files import FAULTS, Placed, Record, opened_text, suffix, unreadable
 from subbench.data.flat import FlatReader
 from subbench.data.json_files import Pairs, json_records
 from subbench.data.nested import is_nested, nested_examples
-from subbench.data.tables import Header, delimited_records, excel_records
+from subbench.data.tables import Header
 
 
 def file_records(

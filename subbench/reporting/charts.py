@@ -11,6 +11,7 @@ from subbench.analysis.estimates import Estimate
 from subbench.analysis.habits import Habits
 from subbench.analysis.matrix import Matrix
 from subbench.core.contracts import MIXED
+from subbench.core.grouping import grouped
 
 _COLUMNS = 3
 _METRICS = {"f1": "F1", "exact_match": "EM"}
@@ -71,10 +72,7 @@ def metric_name(matrix: Matrix) -> str:
 
 def series(found: Sequence[Matrix]) -> list[BySize]:
     """The matrices of one model, for each axis and ranked metric."""
-    groups: dict[tuple[str, str], list[Matrix]] = defaultdict(list)
-    for matrix in found:
-        if matrix.metric.sign:
-            groups[matrix.axis.name, matrix.metric.name].append(matrix)
+    groups = grouped((matrix for matrix in found if matrix.metric.sign), lambda m: (m.axis.name, m.metric.name))
     return [group for group in groups.values() if any(row for matrix in group for row in matrix.rows.values())]
 
 
@@ -85,7 +83,7 @@ def learning_curves(by_size: BySize) -> Chart:
         Panel(
             f"trained on {row}", metric, sizes, {name: list(map(_point, curve(by_size, row, name))) for name in names}
         )
-        for row in [*names, *[MIXED] * any(matrix.rows.get(MIXED) for matrix in by_size)]
+        for row in [*names, *([MIXED] if any(matrix.rows.get(MIXED) for matrix in by_size) else [])]
     ]
     kind = "figure-2" if (first.axis.name.partition(":")[0], metric) == ("question_type", "F1") else "curves"
     name = f"{kind}-{first.axis.name}-{first.metric.name}"

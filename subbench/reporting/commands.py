@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from subbench.analysis.boards import Board
+from subbench.core.grouping import grouped
 from subbench.core.words import counted
 from subbench.reporting.blocks import Command
 from subbench.reporting.shell import command
@@ -21,9 +22,9 @@ _CAVEATS = {
 
 def reproducing(study: StudyRecord) -> list[str]:
     """One command for all the axes that have the same sizes, since sizes may have been cut to fit."""
-    by_sizes: dict[tuple[int, ...], list[str]] = defaultdict(list)
-    for axis in study.axes:
-        by_sizes[tuple(sorted({cell.size for cell in study.cells if cell.axis == axis.name}))].append(axis.name)
+    by_sizes = grouped(
+        (axis.name for axis in study.axes), lambda name: tuple(sorted({c.size for c in study.cells if c.axis == name}))
+    )
     commands = [_command(study, {"axis": axes, "sizes": sizes}) for sizes, axes in by_sizes.items()]
     return [*commands, *_caveats(study)]
 
@@ -39,7 +40,7 @@ def filling(boards: Sequence[Board], shelf: Shelf) -> Iterator[str]:
     for of_model in holes.values():
         (board, model), lacks = of_model[0], ", ".join(_lack(*hole) for hole in of_model)
         study, folder = _source(board, model, shelf)
-        size = f" at size {board.size:,}" * bool(board.size)
+        size = f" at size {board.size:,}" if board.size else ""
         yield f"Missing for {model.name} on {board.study.dataset}{size}, by {board.metric.name}: {lacks}. To add it:"
         seeds = [cell.seed for cell in board.study.cells if cell.model == model.name]
         changes = {

@@ -64,10 +64,10 @@ def _blocks(splits: Sequence[Composition]) -> Iterator[Block]:
         )
         if (association := first.association) is not None:
             verdict = "nearly independent" if association < 0.1 else "linked" if association < 0.3 else "confounded"
-            advice = f" A gap on one may come from the other; {first.axis}+{first.by} separates them."
-            yield f"The axes are {verdict}: Cramér's V is {association:.2f} in the {first.split} split." + advice * (
-                association >= 0.1
-            )
+            said = f"The axes are {verdict}: Cramér's V is {association:.2f} in the {first.split} split."
+            if association >= 0.1:
+                said += f" A gap on one may come from the other; {first.axis}+{first.by} separates them."
+            yield said
         return
     yield table(
         "examples",

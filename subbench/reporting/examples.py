@@ -2,20 +2,24 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from subbench.analysis.matrix import Matrix
 from subbench.core.contracts import ALL
 from subbench.study.shelf import Shelf
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _OF_A_CELL = ("dataset", "axis", "model", "trained_on", "size", "seed", "metric")
 _OF_AN_EXAMPLE = ("example", "id", "document", "tested_on", "prediction", "score")
 
 
-def per_example(matrices: Sequence[Matrix], shelf: Shelf) -> pd.DataFrame:
+def per_example(matrices: Sequence[Matrix], shelf: Shelf) -> "pd.DataFrame":
+    import pandas as pd
+
     examples, subdomains = cache(shelf.test_examples), cache(shelf.test_subdomains)
     parts: dict[tuple[Any, ...], pd.DataFrame] = {}
     for matrix in matrices:

@@ -41,9 +41,9 @@ def about_intervals(matrix: Matrix, one_seed: bool) -> str:
     """`one_seed` says whether any number that this explains comes from one."""
     if matrix.columns.documents.count < 2:
         return f"There are no intervals: the test examples come from {documents_of(matrix)}. Try --group-by example."
-    sources = "between seeds and " * matrix.trained + f"between test documents, here {documents_of(matrix)}"
+    sources = ("between seeds and " if matrix.trained else "") + f"between test documents, here {documents_of(matrix)}"
     said = f"± gives the 95% interval, from the variance {sources}."
-    return said + " With one seed, it covers the test sample only." * (one_seed and matrix.trained)
+    return said + (" With one seed, it covers the test sample only." if one_seed and matrix.trained else "")
 
 
 def meaning(matrix: Matrix, subject: str = "the model") -> str:
@@ -64,7 +64,7 @@ def meaning(matrix: Matrix, subject: str = "the model") -> str:
             f"{rounded(matrix.out_of_subdomain.value, metric)} on {other}. "
             f"The gap, {gap}, is what it loses on examples of a kind that it was not trained on."
         )
-    lower = " Lower is better here, so a loss is a negative gap." * (metric.sign < 0)
+    lower = " Lower is better here, so a loss is a negative gap." if metric.sign < 0 else ""
     return f"{said}{lower} {_judged(matrix, found)}"
 
 

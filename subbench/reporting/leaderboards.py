@@ -1,6 +1,5 @@
 """Leaderboards as rows and tables."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,6 +8,7 @@ from subbench.analysis.estimates import Estimate
 from subbench.analysis.matrix import Matrix
 from subbench.analysis.verdicts import finding
 from subbench.core.contracts import ALL
+from subbench.core.grouping import grouped
 from subbench.core.words import amounts
 from subbench.reporting.blocks import Cell, Number, Table
 from subbench.reporting.findings import HOLE, about_intervals, shown, shown_gap
@@ -100,23 +100,27 @@ def _best_marked(board: Board, column: Sequence[Estimate | None]) -> list[Cell]:
 
 
 def title(board: Board) -> str:
-    axis, size = f" by {board.axis.name}" * bool(board.axis.name), f", size {board.size:,}" * bool(board.size)
-    kind = f", {board.kind}" * (board.kind != "trained")
-    return (
-        f"{board.metric.name} on {board.study.dataset}{axis}{size}{kind}" + " (provisional ranks)" * board.provisional
-    )
+    said = _caption(board, board.axis.name, board.size)
+    return f"{said} (provisional ranks)" if board.provisional else said
+
+
+def _caption(board: Board, axis: str, size: int) -> str:
+    parts = [f"{board.metric.name} on {board.study.dataset}" + (f" by {axis}" if axis else "")]
+    if size:
+        parts.append(f"size {size:,}")
+    if board.kind != "trained":
+        parts.append(board.kind)
+    return ", ".join(parts)
 
 
 def overviews(boards: Sequence[Board]) -> Iterator[Table]:
     """Models by axes, for boards that share their data and their metric. Nothing is averaged over axes."""
-    groups: dict[tuple[object, ...], list[Board]] = defaultdict(list)
-    for board in (board for board in boards if board.axis.name):
-        groups[board.study.data, board.kind, board.metric.key].append(board)
+    groups = grouped((board for board in boards if board.axis.name), lambda b: (b.study.data, b.kind, b.metric.key))
     for group in groups.values():
         first, sizes = group[0], {board.size for board in group}
         if len({board.axis.key for board in group}) < 2:
             continue
-        header = [board.axis.name + f" at {board.size:,}" * (len(sizes) > 1) for board in group]
+        header = [board.axis.name + (f" at {board.size:,}" if len(sizes) > 1 else "") for board in group]
         entries = [{entry.matrix.model.name: entry for entry in board.entries} for board in group]
         names = list(dict.fromkeys([*(name for own in entries for name in own), *(m.name for m in first.absent)]))
         scores = [
@@ -124,10 +128,7 @@ def overviews(boards: Sequence[Board]) -> Iterator[Table]:
             for board, own in zip(group, entries, strict=True)
         ]
         gaps = [[shown_gap(own[name].matrix)[0] if name in own else HOLE for name in names] for own in entries]
-        where = f"{first.metric.name} on {first.study.dataset}" + f", size {first.size:,}" * (
-            sizes == {first.size} != {0}
-        )
-        where += f", {first.kind}" * (first.kind != "trained")
+        where = _caption(first, "", first.size if len(sizes) == 1 else 0)
         ranked_by = "Worst subdomain" if first.kind == "only tested" else "Out of subdomain"
         for what, columns in (ranked_by, scores), ("Gap", gaps):
             yield Table(
@@ -151,7 +152,7 @@ def left_out(found: Sequence[Board], shown: Sequence[Board]) -> Iterator[str]:
     hidden = [board for board in found if board not in shown]
     sizes = sorted({b.size for b in hidden if not any((s.axis, s.size) == (b.axis, b.size) for s in shown)})
     metrics = {b.metric.name: None for b in hidden if not any((s.axis, s.metric) == (b.axis, b.metric) for s in shown)}
-    others = [f"--size shows the other sizes ({amounts(sizes)})"] * bool(sizes)
-    others += [f"--metric shows {', '.join(metrics)}"] * bool(metrics)
+    others = [f"--size shows the other sizes ({amounts(sizes)})"] if sizes else []
+    others += [f"--metric shows {', '.join(metrics)}"] if metrics else []
     if others:
         yield f"A table ranks one size by one metric. {', and '.join(others)}. JSON and CSV have them all."

@@ -24,7 +24,7 @@ def paragraph(found: Sequence[Matrix], shelf: Shelf) -> str:
     tested = f"{counted(first.columns.counts[ALL], 'test example')} by {listed(map(metric_name, found))}"
     documents = f"between test documents (cluster-robust, over {documents_of(first)})"
     said = [f"We used subbench {versions}, which follows Lyu, Foster and Graham (2022)."]
-    said += [f"We split {first.study.dataset} into subdomains by {split}."] * bool(split)
+    said += [f"We split {first.study.dataset} into subdomains by {split}."] if split else []
     if not first.trained:
         return " ".join(
             [
@@ -36,7 +36,7 @@ def paragraph(found: Sequence[Matrix], shelf: Shelf) -> str:
         )
     sizes, seeds = sorted({m.size for m in found}), sorted({len(m.seeds) for m in found})
     repeats = counted(seeds[0], "seed") if len(seeds) == 1 else f"{seeds[0]} to {seeds[-1]} seeds"
-    control = ", and on a mixed control of the same size" * any(m.mixed for m in found)
+    control = ", and on a mixed control of the same size" if any(m.mixed for m in found) else ""
     models = listed(_with_recipe(model) for model in {m.model.key: m.model for m in found}.values())
     said += [
         f"We trained {models} on random samples of {amounts(sizes)} examples from each subdomain{control}, "
@@ -46,7 +46,7 @@ def paragraph(found: Sequence[Matrix], shelf: Shelf) -> str:
         "Welch–Satterthwaite degrees of freedom."
         if seeds != [1]
         else f"Intervals are 95% t intervals from the variance {documents}.",
-        *["With one seed, they do not cover the variance of training."] * (1 in seeds),
+        *(["With one seed, they do not cover the variance of training."] if 1 in seeds else []),
         "Models are ranked by their out-of-subdomain score, with ties from Holm-corrected paired t tests.",
     ]
     return " ".join(said)

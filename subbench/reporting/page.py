@@ -1,7 +1,6 @@
 """A report's HTML page. It holds all that it shows, and asks the network for nothing."""
 
 from base64 import b64encode
-from collections import defaultdict
 from collections.abc import Sequence
 from hashlib import sha256
 from importlib.resources import files
@@ -11,6 +10,7 @@ import jinja2
 
 from subbench.analysis.boards import boards, featured
 from subbench.analysis.matrix import Matrix
+from subbench.core.grouping import grouped
 from subbench.reporting import charts, findings, leaderboards, methods, sketches
 from subbench.reporting.blocks import Command, Number, plain
 from subbench.reporting.commands import filling, reproducing
@@ -28,9 +28,7 @@ QUOTES = "This report quotes the dataset: passages, questions and answers. Check
 def page(matrices: Sequence[Matrix], stories: Sequence[Story], prints: Sequence[Print], shelf: Shelf) -> str:
     found = boards(matrices)
     shown = featured(found)
-    by_data: dict[tuple[str | None, str], list[Matrix]] = defaultdict(list)
-    for matrix in (matrix for matrix in matrices if matrix.entries):
-        by_data[matrix.study.data].append(matrix)
+    by_data = grouped((matrix for matrix in matrices if matrix.entries), lambda matrix: matrix.study.data)
     script = (files(__package__) / "templates" / "page.js").read_text("utf-8")
     return (
         _environment()

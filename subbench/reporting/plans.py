@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from subbench.core.options import option_values
 from subbench.core.specs import as_written
-from subbench.core.words import amounts, counted, duration
+from subbench.core.words import amounts, counted
 from subbench.reporting.blocks import Block, Table
+from subbench.study.pace import Forecast
 from subbench.study.partitions import Pending
 from subbench.study.plan import Job, Plan
 from subbench.study.settings import VERBS, Settings
@@ -16,16 +17,16 @@ def plan_blocks(plan: Plan) -> Iterator[Block]:
     settings, trains = plan.settings, plan.settings.verb == "run"
     models = ", ".join(model.marked_name if trains else model.name for model in plan.record.models)
     title = f"Plan: {models} on {plan.splits.name}"
+    splits = ["train", "test"] if trains else ["test"]
     rows = [
         [
-            ["" if number else axis.name, part.name, part.rule, *[f"{part.train:,}"] * trains, f"{part.test:,}"]
+            ["" if number else axis.name, part.name, part.rule, *(f"{getattr(part, split):,}" for split in splits)]
             for number, part in enumerate(axis.subdomains)
         ]
         for axis in plan.axes
         if axis.subdomains
     ]
-    header = ["axis", "subdomain", "rule", *["train"] * trains, "test"]
-    yield Table(title, header, rows, keys=2, text=3, wraps=2) if rows else title
+    yield Table(title, ["axis", "subdomain", "rule", *splits], rows, keys=2, text=3, wraps=2) if rows else title
     recipe = ", ".join(
         f"{name.replace('_', ' ')} {as_written(value)}" if value is not True else name
         for name, value in option_values(plan.recipe).items()
@@ -34,7 +35,7 @@ def plan_blocks(plan: Plan) -> Iterator[Block]:
     control = "with" if settings.control else "without"
     sizes = amounts(sorted(set(settings.sizes)))
     training = f"Sizes {sizes}; {counted(settings.seeds, 'seed')}; {control} the mixed control; "
-    yield f"{training * trains}{counted(len(plan.test), 'test example')}. Recipe: {recipe}."
+    yield f"{training if trains else ''}{counted(len(plan.test), 'test example')}. Recipe: {recipe}."
     for axis in plan.axes:
         yield from _exceptions(axis, settings)
 
@@ -54,20 +55,24 @@ def _exceptions(axis: AxisPlan, settings: Settings) -> Iterator[str]:
         yield f"{axis.name}: no test example is in: {', '.join(untested)}."
 
 
-def cost(plans: Sequence[Plan], jobs: Sequence[Job], seconds: float | None) -> Iterator[str]:
-    """A sentence for each dataset. `jobs` are those left to do, which should take one worker `seconds`."""
+def cost(plans: Sequence[Plan], jobs: Sequence[Job], forecast: Forecast | None) -> Iterator[str]:
+    """A sentence for each dataset. `jobs` are those left to do, and `forecast` is for them."""
     for dataset in dict.fromkeys(plan.splits.name for plan in plans):
         own = [plan for plan in plans if plan.splits.name == dataset]
         cells, pending = {key for plan in own for key in plan.jobs}, sum(plan.pending for plan in own)
         left = [job for job in jobs if job.task.key in cells]
-        trained, tested = sum(job.sample.size for job in left), sum(len(job.test) for job in left)
-        yield (
-            f"{dataset}: {counted(len(cells) + pending, 'cell')}: {len(cells) - len(left):,} in the store, "
-            f"{len(left):,} to {'train' if own[0].settings.verb == 'run' else 'predict'}"
-            + f", {pending:,} pending" * bool(pending)
-            + f". That is {f'{trained:,} training examples and ' * bool(trained)}{tested:,} predictions" * bool(left)
-            + ", without the pending cells" * bool(left and pending)
-            + "."
-        )
-    if seconds:
-        yield f"At the pace of the stored cells, that takes one worker about {duration(seconds)}."
+        todo = "train" if own[0].settings.verb == "run" else "predict"
+        counts = [f"{len(cells) - len(left):,} in the store", f"{len(left):,} to {todo}"]
+        if pending:
+            counts.append(f"{pending:,} pending")
+        said = f"{dataset}: {counted(len(cells) + pending, 'cell')}: {', '.join(counts)}."
+        if left:
+            said += f" That is {_work(left)}{', without the pending cells' if pending else ''}."
+        yield said
+    if forecast:
+        yield f"At the pace of the stored cells, that takes one worker {forecast}."
+
+
+def _work(jobs: Sequence[Job]) -> str:
+    trained, tested = sum(job.sample.size for job in jobs), sum(len(job.test) for job in jobs)
+    return f"{trained:,} training examples and {tested:,} predictions" if trained else f"{tested:,} predictions"

@@ -1,12 +1,12 @@
 """The files that lie beside a report's page: figures, their numbers, and the paper's Table 2."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
 from subbench.analysis.matrix import Matrix
 from subbench.core.files import slug
+from subbench.core.grouping import grouped
 from subbench.reporting import figures
 from subbench.reporting.blocks import Table
 from subbench.reporting.charts import habit_chart, paper_charts
@@ -25,12 +25,11 @@ class Print(NamedTuple):
 
 def prints(stories: Sequence[Story]) -> Iterator[Print]:
     """Each dataset and trained model has a folder, with a number if its name would give another's."""
-    by_model: dict[tuple[str, str], list[Story]] = defaultdict(list)
-    for story in (story for story in stories if story.matrix.trained):
-        by_model[story.matrix.study.dataset, story.matrix.model.name].append(story)
+    trained = (story for story in stories if story.matrix.trained)
+    by_model = grouped(trained, lambda story: (story.matrix.study.dataset, story.matrix.model.name))
     taken: set[str] = set()
     for (dataset, model), own in by_model.items():
-        folders = (f"{slug(dataset)}/{slug(model)}" + f"-{number}" * (number > 1) for number in count(1))
+        folders = (f"{slug(dataset)}/{slug(model)}" + (f"-{number}" if number > 1 else "") for number in count(1))
         taken.add((folder := next(name for name in folders if name.casefold() not in taken)).casefold())
         yield from _of_one_model(own, folder)
 

@@ -11,7 +11,7 @@ from subbench.core.words import counted, duration
 from subbench.reporting.blocks import plain
 from subbench.reporting.shell import command
 from subbench.reporting.terminal import Terminal
-from subbench.study.pace import Pace
+from subbench.study.pace import Forecast, Pace
 from subbench.study.plan import Job, Plan
 
 LONG_SECONDS = 30 * 60
@@ -83,7 +83,7 @@ class StudyProgress:
         self._pace.finished(job, seconds)
         self._announced = True
         left = self._estimate()
-        self._terminal.say(f"{name}: {duration(sum(seconds.values()))}" + (f"; {duration(left)} left" if left else ""))
+        self._terminal.say(f"{name}: {duration(sum(seconds.values()))}" + (f"; {left} left" if left else ""))
 
     def found(self, key: str) -> None:
         del self._left[key]
@@ -93,32 +93,31 @@ class StudyProgress:
             self._terminal.say(f"Another run on this store is training the last {counted(cells, 'cell')}. Waiting.")
         self._waited = True
 
-    def _estimate(self) -> float | None:
+    def _estimate(self) -> Forecast | None:
         self._estimated = monotonic()
         if not self._left:
             self._bars.update(self._whole, visible=False)
             return None
         # A cluster may not know how many workers it has, and a queue's waits can't be foreseen.
         workers = self._workers or len(self._running)
-        work = self._pace.left(self._left.values()) if workers else None
-        left = None if work is None else work / min(workers, len(self._left))
+        left = self._pace.left(self._left.values(), workers) if workers else None
         self._bars.update(
             self._whole,
             description=f"{self._total - len(self._left)} of {self._total} cells",
-            completed=0 if left is None else (spent := self._estimated - self._started) / (spent + left),
-            detail="timing the first steps" if left is None else f"about {duration(left)} left",
+            completed=0 if left is None else (spent := self._estimated - self._started) / (spent + left.seconds),
+            detail="timing the first steps" if left is None else f"{left} left",
         )
-        if left and left > LONG_SECONDS and not self._warned:
+        if left and left.seconds > LONG_SECONDS and not self._warned:
             self._warn(left)
         elif left and not self._announced and self._bars.disable:
-            self._terminal.say(f"At the pace of its first steps, this takes about {duration(left)}.")
+            self._terminal.say(f"At the pace of its first steps, this takes {left}.")
         self._announced |= left is not None
         return left
 
-    def _warn(self, left: float) -> None:
+    def _warn(self, left: Forecast) -> None:
         plan, self._warned = self._plan, True
         self._terminal.notice(
-            f"This study will take about {duration(left)} here. Ctrl-C keeps the finished cells, and the same "
+            f"This study will take {left} here. Ctrl-C keeps the finished cells, and the same "
             "command goes on from them."
         )
         if plan.settings.verb != "run":

@@ -10,6 +10,7 @@ from subbench.analysis.verdicts import finding
 from subbench.core.contracts import ALL, MIXED
 from subbench.core.words import counted
 from subbench.reporting.blocks import Block, Cell, Table
+from subbench.reporting.examples import per_example
 from subbench.reporting.findings import about_intervals, meaning, shown, shown_gap
 from subbench.reporting.notes import study_notes
 from subbench.reporting.results import Results
@@ -34,12 +35,6 @@ def study_results(studies: Sequence[StudyRecord], shelf: Shelf, format: Format, 
         notes += [*_notes(study, found), *study_notes(found, shelf)] if found else ()
     rows = [dict(zip(COLUMNS, row, strict=True)) for row in dict.fromkeys(row for one in every for row in _rows(one))]
     return Results(COLUMNS, rows, blocks, [*dict.fromkeys(notes), *remarks], format, partial(per_example, every, shelf))
-
-
-def per_example(found: Sequence[Matrix], shelf: Shelf) -> Any:
-    from subbench.reporting import examples
-
-    return examples.per_example(found, shelf)
 
 
 def _rows(matrix: Matrix) -> Iterator[tuple[Any, ...]]:
@@ -76,7 +71,7 @@ def _table(by_size: Sequence[Matrix]) -> Table:
                 trained_on,
                 *(shown(row[name] if row else None, matrix.metric) for name in names),
                 str(len(row[ALL].seeds) if row else 0),
-                *[""] * has_gap,
+                *([""] if has_gap else []),
             ]
             for trained_on, row in matrix.rows.items()
         ]
@@ -86,7 +81,7 @@ def _table(by_size: Sequence[Matrix]) -> Table:
         groups.append(group)
     model, dataset = first.model.marked_name, first.study.dataset
     title = f"{first.metric.name} of {model} on {dataset}, tested on each {first.axis.name}"
-    return Table(title, ["size", "trained on", *names, "seeds", *["gap"] * has_gap], groups, keys=2, text=2)
+    return Table(title, ["size", "trained on", *names, "seeds", *(["gap"] if has_gap else [])], groups, keys=2, text=2)
 
 
 def _only_tested(of_axis: Sequence[Matrix]) -> Iterator[Block]:
@@ -99,15 +94,15 @@ def _only_tested(of_axis: Sequence[Matrix]) -> Iterator[Block]:
                 "" if line else matrix.model.name,
                 matrix.metric.name,
                 *(shown(score, matrix.metric) for score in row.values()),
-                *shown_gap(matrix) * has_gap,
+                *(shown_gap(matrix) if has_gap else ()),
             ]
             for line, matrix in enumerate(of_model)
             if (row := matrix.rows[""])
         ]
         for of_model in by_model
     ]
-    title = f"Scores on {first.study.dataset}" + f", for each {first.axis.name}" * bool(first.axis.name)
-    header = ["model", "metric", *first.columns.counts, *["gap", "verdict"] * has_gap]
+    title = f"Scores on {first.study.dataset}" + (f", for each {first.axis.name}" if first.axis.name else "")
+    header = ["model", "metric", *first.columns.counts, *(["gap", "verdict"] if has_gap else [])]
     yield Table(title, header, groups, keys=2, text=2, wraps=0)
     for of_model in by_model:
         yield from [said for matrix in of_model if (said := meaning(matrix, matrix.model.name))][:1]
@@ -119,11 +114,8 @@ def subdomain_notes(matrix: Matrix) -> Iterator[str]:
         parts = [f"{counts[name]:,} {name} ({rule})" for name, rule in axis.subdomains.items()]
         yield f"Of the {counts[ALL]:,} test examples, {axis.name} has {', '.join(parts)}."
         if others := counts[ALL] - sum(counts[name] for name in axis.subdomains):
-            yield (
-                f"Counted only in {ALL}: {counted(others, 'test example')} in no subdomain of {axis.name}"
-                + ", or in one that is too small to train on" * matrix.trained
-                + "."
-            )
+            tiny = ", or in one that is too small to train on" if matrix.trained else ""
+            yield f"Counted only in {ALL}: {counted(others, 'test example')} in no subdomain of {axis.name}{tiny}."
 
 
 def _notes(study: StudyRecord, found: Sequence[Matrix]) -> Iterator[str]:

@@ -76,4 +76,4 @@ def _line(name: str, points: Sequence[tuple[float, Point]], x: _Scale, y: _Scale
 
 
 def _path(corners: Sequence[tuple[float, float]]) -> str:
-    return "M" * bool(corners) + "L".join(f"{x:g} {y:g}" for x, y in corners)
+    return ("M" if corners else "") + "L".join(f"{x:g} {y:g}" for x, y in corners)

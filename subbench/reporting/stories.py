@@ -1,6 +1,5 @@
 """All that a report has to say about one model on one axis."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -8,6 +7,7 @@ from functools import cache
 from subbench.analysis.contrasts import Contrasts, contrasts
 from subbench.analysis.habits import Habits, habits
 from subbench.analysis.matrix import Matrix
+from subbench.core.grouping import grouped
 from subbench.study.shelf import Shelf
 
 
@@ -23,9 +23,7 @@ class Story:
 
 def stories(found: Sequence[Matrix], shelf: Shelf) -> Iterator[Story]:
     """Each is about the largest complete matrix of the first ranked metric."""
-    groups: dict[tuple[object, ...], list[Matrix]] = defaultdict(list)
-    for matrix in found:
-        groups[matrix.study.data, matrix.axis.key, matrix.model.key].append(matrix)
+    groups = grouped(found, lambda matrix: (matrix.study.data, matrix.axis.key, matrix.model.key))
     examples = cache(shelf.test_examples)
     for group in groups.values():
         if begun := [matrix for matrix in group if any(matrix.rows.values())]:

@@ -1,15 +1,16 @@
 """Trains the cells that a store lacks, and stores them."""
 
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any, Protocol
 
-from subbench.core.blame import blame, located, named, plugin_of
+from subbench.core.blame import blame, named, plugin_of
 from subbench.core.contracts import Executor, Failure, Result, Task
 from subbench.core.errors import SubbenchError
 from subbench.core.monitor import Progress
+from subbench.study.backlog import is_done
 from subbench.study.parcel import Parcel
 from subbench.study.plan import Job, Plan
 from subbench.study.records import Partition
@@ -29,42 +30,6 @@ class Observer(Protocol):
 
     def waiting(self, cells: int) -> None:
         """Other runs are training all that is left."""
-
-
-def missing(plans: Sequence[Plan], store: Store, damaged: Collection[str | None] = ()) -> list[Job]:
-    """The jobs left to do. The first seed and the small sizes lead, so that a study cut short is of use."""
-    jobs: dict[str, Job] = {}
-    for key, job in (item for plan in plans for item in plan.jobs.items()):
-        if key in damaged or not _is_done(job, store):
-            jobs[key] = job if job.task.keep else jobs.get(key, job)
-    return sorted(jobs.values(), key=lambda job: (job.cell.seed, job.cell.size))
-
-
-def for_several_workers(jobs: Sequence[Job]) -> list[Job]:
-    """Ends on short cells, so that no worker is left alone with a long one.
-
-    The first seed keeps its order. If it is the only one, its first third does.
-    """
-    first = sum(job.cell.seed == jobs[0].cell.seed for job in jobs)
-    kept = first if first < len(jobs) else first // 3
-    return [*jobs[:kept], *sorted(jobs[kept:], key=lambda job: (job.cell.seed, -job.task.work))]
-
-
-def _is_done(job: Job, store: Store) -> bool:
-    return store.has_cell(job.task.key) and (not job.task.keep or store.has_model(job.task.key))
-
-
-def check_models(jobs: Sequence[Job], dry_run: bool) -> None:
-    """Let each model refuse now what would fail later."""
-    for key in dict.fromkeys(job.task.model_key for job in jobs):
-        own = [job for job in jobs if job.task.model_key == key]
-        if check := getattr(own[0].task.model, "check", None):
-            try:
-                check(Parcel.of(own).distinct(), dry_run)
-            except Exception as error:
-                plugin = plugin_of(own[0].task.model)
-                model = f"'{own[0].cell.model}'" + (f" of the plugin '{plugin}'" if plugin else "")
-                raise SubbenchError(f"Can't use the model {model}. {located(error)}") from error
 
 
 def record(plan: Plan, store: Store) -> None:
@@ -92,9 +57,9 @@ def train(plans: Sequence[Plan], jobs: Sequence[Job], executor: Executor, store:
 
     def claimed() -> Iterator[Task]:
         for key, job in list(left.items()):
-            if not _is_done(job, store) and not claims.take(key):
+            if not is_done(job, store) and not claims.take(key):
                 continue
-            if _is_done(job, store):  # Asked again, since the other run may have finished it just now.
+            if is_done(job, store):  # Asked again, since the other run may have finished it just now.
                 claims.drop(key)
                 observer.found(left.pop(key).task.key)
             else:
@@ -155,15 +120,3 @@ def _keep(job: Job, result: Result, plans: Sequence[Plan], store: Store) -> Resu
 def score(plan: Plan, store: Store) -> None:
     for key in filter(store.has_cell, () if store.published else plan.jobs):
         score_cell(store, key, plan.metrics, plan.test.examples)
-
-
-def check_published(plan: Plan, store: Store) -> None:
-    """Refuse what a store without text can't do."""
-    if plan.settings.keep_models:
-        raise SubbenchError(f"{store.folder} is a published copy, which holds no models. Give another --out.")
-    for metric in plan.record.metrics:
-        if lacking := sum(store.has_cell(key) and not store.has_scores(key, metric.key) for key in plan.jobs):
-            raise SubbenchError(
-                f"{store.folder} is a published copy, which holds no predictions, so {lacking:,} of its cells can't be "
-                f"scored by the new metric '{metric.name}'. Run this on the full store, or give another --out."
-            )

@@ -1,10 +1,11 @@
 """Merges studies that can be compared, and gives other names to what only looks the same."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from subbench.core.grouping import grouped
 from subbench.core.specs import with_options
 from subbench.core.words import listed
 from subbench.study.records import CellRecord, StudyRecord
@@ -14,9 +15,7 @@ Key = TypeVar("Key", bound=Hashable)
 
 def merged(studies: Iterable[StudyRecord]) -> list[StudyRecord]:
     """One for each pair of training and test data. Its notes say what is kept apart, and why. Give the oldest first."""
-    groups: dict[tuple[str | None, str], list[StudyRecord]] = defaultdict(list)
-    for study in studies:
-        groups[study.data].append(study)
+    groups = grouped(studies, lambda study: study.data)
     result = []
     for trained in (True, False):
         latest = {key: group[-1] for key, group in groups.items() if bool(key[0]) == trained}
@@ -91,10 +90,7 @@ def _distinct(named: Mapping[Key, tuple[str, Mapping[str, Any]]]) -> dict[Key, s
 
 
 def _namesakes(names: Mapping[Key, str]) -> list[list[Key]]:
-    by_name: dict[str, list[Key]] = defaultdict(list)
-    for key, name in names.items():
-        by_name[name].append(key)
-    return [keys for keys in by_name.values() if len(keys) > 1]
+    return [keys for keys in grouped(names, names.__getitem__).values() if len(keys) > 1]
 
 
 def _quoted(names: Iterator[str]) -> str:

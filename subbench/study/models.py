@@ -41,7 +41,7 @@ def entry(registry: Registry, wanted: object) -> Entry:
 def prepared(entry: Entry, setup: Setup, trains: bool) -> tuple[Model, ModelRecord]:
     with blame(named("model", entry.model)):
         model = entry.model.prepare(setup) if hasattr(entry.model, "prepare") else entry.model
-        key = identity(model, model.fingerprint(), "subbench_models")
+        key = identity("model", model, model.fingerprint())
     if not trains and not getattr(model, "fine_tuned", True):
         raise SubbenchError(
             f"The model '{entry.name}' is not fine-tuned for question answering, so its answers would be noise. "

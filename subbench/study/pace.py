@@ -2,14 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from statistics import mean
+from dataclasses import dataclass
 
 from subbench.core.monitor import Progress, Stage
+from subbench.core.words import duration
 from subbench.study.plan import Job, Plan, training_cost
 from subbench.study.store import Store
 
 _STAGES: tuple[Stage, ...] = ("training", "predicting")
 _ENOUGH_SECONDS = 3.0
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """Unless it is `whole`, it leaves out a model that has not been timed, which may be far slower than the others."""
+
+    seconds: float
+    whole: bool
+
+    def __str__(self) -> str:
+        return f"{'about' if self.whole else 'at least'} {duration(self.seconds)}"
 
 
 class Pace:
@@ -36,19 +48,17 @@ class Pace:
             if examples := _examples(job, stage):
                 self._seen[job.task.model_key, stage][job.task.key] = seconds.get(stage, 0.0), examples
 
-    def left(self, jobs: Iterable[Job]) -> float | None:
-        """Seconds of one worker's time; None while nothing is known. A model not yet seen is taken as average."""
+    def left(self, jobs: Iterable[Job], workers: int = 1) -> Forecast | None:
+        """None while none of their models has been timed."""
         jobs = list(jobs)
-        rates = {job.task.model_key: job for job in jobs}
-        known = {key: found for key, job in rates.items() if (found := self.rates(job))}
-        if not known:
-            return None
-        average = {stage: mean(rate[stage] for rate in known.values()) for stage in _STAGES}
-        return sum(
-            known.get(job.task.model_key, average)[stage] * _examples(job, stage) * (1 - self._done(job, stage))
+        rates = {key: self.rates(job) for key, job in {job.task.model_key: job for job in jobs}.items()}
+        seconds = sum(
+            rate[stage] * _examples(job, stage) * (1 - self._done(job, stage))
             for job in jobs
+            if (rate := rates[job.task.model_key])
             for stage in _STAGES
         )
+        return Forecast(seconds / min(workers, len(jobs)), all(rates.values())) if seconds else None
 
     def rates(self, job: Job) -> dict[Stage, float] | None:
         """Those of the job's model."""

@@ -23,7 +23,8 @@ class Parcel(Mapping[str, Sequence[Example]]):
         return cls(spans | {job.task.test: (job.test.examples, range(len(job.test)), len(job.test)) for job in jobs})
 
     def distinct(self) -> list[Example]:
-        return self._compact()[0]
+        spans = self._largest().values()
+        return list({id(examples[i]): examples[i] for examples, order, size in spans for i in order[:size]}.values())
 
     def __getitem__(self, key: str) -> Sequence[Example]:
         examples, order, size = self._spans[key]
@@ -36,15 +37,14 @@ class Parcel(Mapping[str, Sequence[Example]]):
         return len(self._spans)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Parcel, (self._compact()[1],)
-
-    def _compact(self) -> tuple[list[Example], dict[str, Span]]:
-        # Samples of one order nest, so its largest holds all the others.
-        largest = {id(span[1]): span for span in sorted(self._spans.values(), key=lambda span: span[2])}
-        used = {id(examples[i]): examples[i] for examples, order, size in largest.values() for i in order[:size]}
-        number, distinct = {key: at for at, key in enumerate(used)}, list(used.values())
+        distinct = self.distinct()
+        number = {id(example): at for at, example in enumerate(distinct)}
         orders = {
             key: array("i", [number[id(examples[index])] for index in order[:size]])
-            for key, (examples, order, size) in largest.items()
+            for key, (examples, order, size) in self._largest().items()
         }
-        return distinct, {key: (distinct, orders[id(order)], size) for key, (_, order, size) in self._spans.items()}
+        return Parcel, ({key: (distinct, orders[id(order)], size) for key, (_, order, size) in self._spans.items()},)
+
+    def _largest(self) -> dict[int, Span]:
+        """By the `id` of its order. Samples of one order nest, so its largest holds all the others."""
+        return {id(span[1]): span for span in sorted(self._spans.values(), key=lambda span: span[2])}

@@ -16,10 +16,11 @@ from subbench.core.example import Example
 from subbench.core.fingerprint import digest, identity
 from subbench.core.registry import Registry
 from subbench.core.specs import spec_of
+from subbench.study.folder import Damaged
 from subbench.study.records import Partition
 from subbench.study.sampling import Pool
 from subbench.study.splits import Splits
-from subbench.study.store import Damaged, Store
+from subbench.study.store import Store
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Partitioner:
             if not hasattr(axis, "fingerprint"):
                 return self._fit(axis, splits, test)
             data = splits.train.hash, splits.test.hash, test.hash, self._test_only
-            key = digest(axis.name, identity(axis, axis.fingerprint(), "subbench_axes"), data)
+            key = digest(axis.name, identity("axis", axis, axis.fingerprint()), data)
             if known := self.fits.get(key) or self._stored(key):
                 return known
             if self._dry_run and not getattr(axis, "ready", lambda _: False)([*splits.train.given, *test.given]):

@@ -91,7 +91,7 @@ class Planner:
         recipe = settings.over(models.default_recipe(splits, trains))
         setup = Setup(recipe, self._pins, settings.trust_remote_code)
         ready = [models.prepared(entry, setup, trains) for entry in entries]
-        scored = [*metrics.values(), *[registry.resolve("metric", "f1")] * trains]
+        scored = [*metrics.values(), *([registry.resolve("metric", "f1")] if trains else [])]
         metric_records = [scoring.tried(metric, test.examples[0]) for metric in scored]
         by_field = settings.group_by not in (None, *BUILT_IN)
         groups = field_groups(str(settings.group_by), test.examples) if by_field else []

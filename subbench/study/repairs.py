@@ -6,9 +6,10 @@ from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
+from subbench.study.folder import Damaged
 from subbench.study.plan import Plan
 from subbench.study.records import Partition
-from subbench.study.store import Damaged, Store
+from subbench.study.store import Store
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,15 @@ def _of_plan(plan: Plan, store: Store) -> Iterator[Damage]:
         if not store.path("cells", key).exists():
             continue
         cell = job.cell
-        name = f"The cell of {cell.model}" + f" on {cell.size:,} of {cell.trained_on}, seed {cell.seed}," * bool(
-            cell.size
-        )
+        name = f"The cell of {cell.model}"
+        if cell.size:
+            name += f" on {cell.size:,} of {cell.trained_on}, seed {cell.seed},"
         scored = [metric for metric in plan.metrics if store.has_scores(key, metric)]
         faults = {metric: fault for metric in scored if (fault := _fault(partial(store.scores, key, metric, count)))}
-        # A published copy has no predictions to score again.
-        if fault := _fault(partial(store.verify, "cells", key, count)) or " ".join(faults.values()) * store.published:
+        fault = _fault(partial(store.verify, "cells", key, count))
+        if not fault and store.published:  # It has no predictions to score again.
+            fault = " ".join(faults.values())
+        if fault:
             yield Damage(store.path("cells", key), f"{name} is damaged, and is trained again. {fault}", key)
         else:
             yield from (

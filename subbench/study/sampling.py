@@ -89,9 +89,6 @@ class Sample:
     def hash(self) -> str:
         return self.pool.hash_of(self.order[: self.size])
 
-    def examples(self) -> list[Example]:
-        return [self.pool.examples[index] for index in self.order[: self.size]]
-
 
 def _hash(text: str) -> bytes:
     return blake2b(text.encode(), digest_size=_BYTES).digest()

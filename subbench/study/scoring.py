@@ -17,7 +17,7 @@ def tried(metric: Metric, example: Example) -> MetricRecord:
     """The metric's record, once it has scored an example: a broken one should fail before hours of training."""
     scores(metric, [example.answer or Answer("")], [example])
     with blame(named("metric", metric)):
-        key = digest(metric.name, identity(metric, getattr(metric, "version", None), "subbench_metrics"))
+        key = digest(metric.name, identity("metric", metric, getattr(metric, "version", None)))
         low, high = metric.range
         return MetricRecord(spec_of(metric), key, (float(low), float(high)), metric.higher_is_better)
 

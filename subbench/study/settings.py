@@ -146,7 +146,10 @@ def settings_for(verb: str, given: Mapping[str, Any]) -> Settings:
 
 
 def view_for(verb: str, given: Mapping[str, Any]) -> View:
-    view = configure(View(), given, f"subbench {verb}", flag, VIEWS[verb])
-    if "to" in VIEWS[verb] and view.to is None:
-        raise SubbenchError(f"Say where to write, as in --to {'report' if verb == 'report' else 'published'}.")
-    return view
+    return configure(View(), given, f"subbench {verb}", flag, VIEWS[verb])
+
+
+def destination(asked: Settings | View, example: str) -> Path:
+    if asked.to is None:
+        raise SubbenchError(f"Say where to write, as in --to {example}.")
+    return asked.to

@@ -1,6 +1,6 @@
 """The training and test examples of a study."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,6 +11,7 @@ from subbench.core.contracts import Split
 from subbench.core.errors import SubbenchError, Unavailable
 from subbench.core.example import Example
 from subbench.core.fingerprint import digest
+from subbench.core.grouping import grouped
 from subbench.core.memory import collector_paused
 from subbench.core.options import flag, options_of
 from subbench.core.registry import Registry
@@ -77,7 +78,7 @@ class SplitLoader:
         if tested is None:
             train, test = map(Pool, _held_out(train.given))
             notes.append(f"The test split is {len(test):,} examples of {name}, held out by document.")
-        if settings.verb == "eval" and settings.test is None and tested is not None and "test" not in _splits(tested):
+        if settings.verb == "eval" and settings.test is None and tested is not None and "test" not in splits_of(tested):
             notes.append(f"All of {name} is scored. For the part that `run` holds out of it, give it as --train.")
         shared = overlap(train.given, test.given) if settings.verb != "eval" else []
         return Splits(
@@ -97,7 +98,7 @@ class SplitLoader:
         datasets = [None if spec is None else self._registry.resolve("dataset", spec) for spec in specs]
         flags = {name: value for name in options_of(OwnData) if (value := getattr(settings, name))}
         if not any(isinstance(dataset, OwnData) for dataset in datasets):
-            for name in flags.keys() - ["encoding"] * bool(settings.predictions):
+            for name in flags.keys() - ({"encoding"} if settings.predictions else set()):
                 raise SubbenchError(f"{flag(name)} is for your own data, and none is given. Leave it out.")
         return [
             replace(one, **{name: getattr(one, name) or value for name, value in flags.items()})
@@ -113,17 +114,18 @@ class SplitLoader:
         with blame(named("dataset", dataset)), collector_paused():
             examples, notices = checked(dataset.load(split), "training split" if split == "train" else "test split")
             read, slips = summary(examples, dataset.name) if isinstance(dataset, OwnData) else ("", [])
-        self._loaded.append((dataset, split, loaded := _Loaded(Pool(examples), [read] * bool(read), slips + notices)))
+        loaded = _Loaded(Pool(examples), [read] if read else [], slips + notices)
+        self._loaded.append((dataset, split, loaded))
         return loaded
 
 
 def _sources(settings: Settings, whole: Any, trained: Any, tested: Any) -> tuple[Any, Any]:
     """Where each split comes from: None for no training split, and for a test split to be held out."""
-    if trained is not None and "train" not in _splits(trained):
+    if trained is not None and "train" not in splits_of(trained):
         raise SubbenchError(f"The dataset '{trained.name}' has no training split. Give it as --test.")
     if whole is None and tested is None:
-        return trained, trained if "test" in _splits(trained) else None
-    has_train, has_test = ("train" in _splits(whole)), ("test" in _splits(whole))
+        return trained, trained if "test" in splits_of(trained) else None
+    has_train, has_test = ("train" in splits_of(whole)), ("test" in splits_of(whole))
     # With nothing to train, or other data to train on, all of a file is a test.
     if tested is None and (has_test or settings.verb == "eval" or trained is not None):
         tested, has_train = whole, has_train and has_test
@@ -137,7 +139,7 @@ def _sources(settings: Settings, whole: Any, trained: Any, tested: Any) -> tuple
     return trained, tested
 
 
-def _splits(dataset: Any) -> Sequence[str]:
+def splits_of(dataset: Any) -> Sequence[str]:
     return () if dataset is None else getattr(dataset, "splits", ("train", "test"))
 
 
@@ -145,13 +147,11 @@ def _held_out(examples: Sequence[Example]) -> tuple[list[Example], list[Example]
     """Whole documents go to the test until it has its share. With too few titles, each passage is a document."""
     titles = Counter(example.title for example in examples if example.title)
     by_title = max(titles.values(), default=0) <= 2 * HELD_OUT_SHARE * len(examples)
-    documents: dict[str, list[str]] = defaultdict(list)
-    for example in examples:
-        documents[(by_title and example.title) or example.context].append(example.context)
+    documents = grouped(examples, lambda example: (by_title and example.title) or example.context)
     held: list[str] = []
     for document in sorted(documents, key=digest):
         if len(held) < HELD_OUT_SHARE * len(examples):
-            held += documents[document]
+            held += [example.context for example in documents[document]]
     passages = set(held)  # One passage may stand under two titles.
     train = [example for example in examples if example.context not in passages]
     if not train:

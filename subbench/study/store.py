@@ -1,23 +1,17 @@
 """The folder of finished cells. `docs/store.md` describes its format."""
 
-import errno
-import os
-import re
-import stat
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from subbench.core.errors import SubbenchError, cause
+from subbench.core.errors import SubbenchError
 from subbench.core.example import MISSING, Answer, Example
-from subbench.core.files import UNFINISHED, slug, whole
+from subbench.core.files import UNFINISHED, slug
 from subbench.core.fingerprint import digest
-from subbench.data import limits
-from subbench.data.files import FAULTS
 from subbench.study import columns
-from subbench.study.formats import read_json, read_table, write_json, write_table
+from subbench.study.folder import Folder
+from subbench.study.formats import write_json, write_table
 from subbench.study.records import CellRecord, Partition, StudyRecord
 
 if TYPE_CHECKING:
@@ -26,7 +20,6 @@ if TYPE_CHECKING:
 
 Floats: TypeAlias = "NDArray[np.float64]"
 FORMAT = 1
-_KEY = re.compile(r"[0-9a-f]{32}")
 _TEXT = {"tests": "context", "cells": "prediction"}
 _IGNORED = {
     True: f"# This copy is to hold no text of its datasets.\ntext.parquet\nmodels/\ndamaged/\n{UNFINISHED}*\n",
@@ -35,25 +28,15 @@ _IGNORED = {
 _OF_THIS_MACHINE = ("out", "suite", "executor", "workers")
 
 
-class Damaged(SubbenchError):
-    """A stored file that is not what was written."""
-
-    def __init__(self, fault: str) -> None:
-        super().__init__(f"{fault} Run its study again; if that names it too, move it away first.")
-        self.fault = fault
-
-
-class Store:
+class Store(Folder):
     """Everything is named by a hash, and appears whole or not at all, so processes can share a store.
 
     One that is `published` holds no text of its datasets or predictions, and takes none.
     """
 
     def __init__(self, folder: Path, flag: str = "--out") -> None:
-        """Opens `folder`, which need not exist, and changes nothing. Errors offer `flag` as the way to another."""
-        self._flag = flag
-        self.folder = folder.expanduser()
-        self._real = Path(os.path.realpath(self.folder))
+        """Opens `folder`, which need not exist, and changes nothing."""
+        super().__init__(folder, flag)
         self._marker = self.folder / "store.json"
         with self.reading(self.folder):
             names = [path.name for path in self.folder.iterdir()] if self.folder.exists() else []
@@ -121,8 +104,7 @@ class Store:
         """Those of one of the "tests" or "cells", which should have `count` rows. NaN stands for none."""
         with self.reading(path := self.path(kind, key) / "facts.parquet"):
             table = self.table(path)
-            if count not in (None, len(table)):
-                raise ValueError(f"it has no row for each of the {count:,} test examples")
+            _check_rows(table, count)
             return {name: _floats(table[name]) for name in columns.FACTS[kind]}
 
     def add_groups(self, test: str, field: str, groups: Sequence[int | None]) -> None:
@@ -203,8 +185,8 @@ class Store:
         """Raises `Damaged` unless one of the "tests" or "cells" is whole, with `count` rows."""
         self.facts(kind, key, count)
         with self.reading(path := self.path(kind, key) / "text.parquet"):
-            if not self.published and len(self.table(path).select([_TEXT[kind]])) != count:
-                raise ValueError(f"it has no row for each of the {count:,} test examples")
+            if not self.published:
+                _check_rows(self.table(path).select([_TEXT[kind]]), count)
         if kind == "cells":
             self.details(key)
 
@@ -249,56 +231,10 @@ class Store:
     def scores_path(self, cell: str, metric: str) -> Path:
         return self.path("cells", cell, "scores", metric).with_suffix(".parquet")
 
-    def path(self, *kinds_and_keys: str) -> Path:
-        # Keys are also read from strangers' stores, and must not lead out of them.
-        if not all(_KEY.fullmatch(key) for key in kinds_and_keys[1::2]):
-            raise SubbenchError(f"The store {self.folder} is damaged: it has a key that is no hash.")
-        return self.folder.joinpath(*kinds_and_keys)
 
-    def inside(self, path: Path) -> Path:
-        """`path`, unless a link in a stranger's store would lead from it to the user's other files."""
-        if not Path(os.path.realpath(path)).is_relative_to(self._real):
-            raise SubbenchError(f"Can't read or write {path}: it is a link that leads out of the store. Remove it.")
-        return path
-
-    def json(self, path: Path) -> Any:
-        return read_json(self._file(path))
-
-    def table(self, path: Path) -> Any:
-        return read_table(self._file(path))
-
-    def _file(self, path: Path) -> Path:
-        about = self.inside(path).stat()
-        if not stat.S_ISREG(about.st_mode):  # A pipe would never end.
-            raise ValueError("it is no ordinary file")
-        limits.check_size(path, about.st_size)
-        return path
-
-    @contextmanager
-    def reading(self, path: Path) -> Iterator[None]:
-        try:
-            yield
-        except (OSError, NotImplementedError, *FAULTS) as error:
-            fault = f"Can't read {path} ({cause(error)})."
-            # A file that we may not read, or a disk that is away, is no reason to train a cell again.
-            if isinstance(error, OSError) and error.errno not in (None, errno.ENOENT, errno.ENOTDIR):
-                raise SubbenchError(fault) from error
-            raise Damaged(fault) from error
-
-    @contextmanager
-    def writing(self, path: Path) -> Iterator[Path]:
-        with self.changing(), whole(self.inside(path)) as draft:
-            yield draft
-
-    @contextmanager
-    def changing(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise SubbenchError(
-                f"Can't write to the store {self.folder} ({cause(error)}). Finished cells are kept: "
-                f"mend the cause and run the same command again, or give another {self._flag}."
-            ) from error
+def _check_rows(table: Any, count: int | None) -> None:
+    if count not in (None, len(table)):
+        raise ValueError(f"it has no row for each of the {count:,} test examples")
 
 
 def _floats(column: Any) -> Floats:

@@ -53,13 +53,9 @@ def axis_plan(name: str, parts: Partition | Pending, train: Pool, settings: Sett
     ]
     kept = [subdomain for subdomain in found if not subdomain.left_out]
     if len(kept) < 2:
-        counts = [
-            f"'{s.name}' " + (f"has {s.train:,}" + " but no test example" * (not s.test) if s.train else "is empty")
-            for s in found[:8]
-        ]
         raise SubbenchError(
             f"The axis '{name}' gives fewer than two subdomains to train on: of {len(train):,} examples, "
-            f"{', '.join(counts)}. Choose another axis, or other options for this one."
+            f"{', '.join(map(_counted, found[:8]))}. Choose another axis, or other options for this one."
         )
     for subdomain in kept:
         if not subdomain.test:
@@ -74,3 +70,9 @@ def axis_plan(name: str, parts: Partition | Pending, train: Pool, settings: Sett
             f"{smallest.train:,} training examples. The largest that fits is --sizes {smallest.train}."
         )
     return AxisPlan(name, parts, found, sorted({min(size, smallest.train) for size in settings.sizes}))
+
+
+def _counted(subdomain: Subdomain) -> str:
+    if not subdomain.train:
+        return f"'{subdomain.name}' is empty"
+    return f"'{subdomain.name}' has {subdomain.train:,}" + ("" if subdomain.test else " but no test example")

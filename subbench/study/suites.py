@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from subbench.core.errors import SubbenchError, cause, did_you_mean
-from subbench.core.options import configure
+from subbench.core.options import configure, options_of
 from subbench.data import limits
+from subbench.data.own import OwnData
 from subbench.study.settings import SHARED, VERBS, Settings, settings_for
 
 
@@ -22,7 +23,7 @@ def studies(verb: str, given: Mapping[str, Any]) -> list[Settings]:
     asked = settings_for(verb, given)
     changes = {name: getattr(asked, name) for name in given}
     if "dataset" in given or "train" in given:  # Other data replaces all of the suite's.
-        changes = dict.fromkeys(("dataset", "train", "test", "columns", "encoding", "language")) | changes
+        changes = dict.fromkeys(("dataset", "train", "test", *options_of(OwnData))) | changes
     result: list[Settings] = []
     for base in [Settings()] if asked.suite is None else _read(asked.suite):
         if (settings := replace(base, verb=verb, exact_sizes="sizes" in given, **changes)) not in result:

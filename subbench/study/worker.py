@@ -2,7 +2,7 @@
 
 import json
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,6 +12,9 @@ from subbench.core.contracts import Failure, Result, Runner, Task
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Answer, Example, Missing
 from subbench.core.monitor import Monitor, Progress
+
+Data = Mapping[str, Sequence[Example]]
+"""Examples, by the hashes that tasks name."""
 
 _NEARLY_ALL = 0.95
 
@@ -23,13 +26,8 @@ class Worker:
         self._runners: dict[str, Runner] = {}
         self._tests: dict[str, tuple[Example, ...]] = {}
 
-    def run(
-        self,
-        task: Task,
-        data: Mapping[str, Sequence[Example]],
-        watch: Callable[[Progress], None] = lambda _: None,
-    ) -> Result | Failure:
-        """`data` maps the task's hashes to examples. It needn't hold a test set that this worker has seen."""
+    def run(self, task: Task, data: Data, watch: Callable[[Progress], None] = lambda _: None) -> Result | Failure:
+        """`data` needn't hold a test set that this worker has seen."""
         try:
             if task.test not in self._tests:
                 self._tests[task.test] = tuple(example.blind() for example in data[task.test])
@@ -56,6 +54,11 @@ class Worker:
             example = "" if isinstance(error, SubbenchError) else on_example(error)
             message = f"It stopped{example}: {located(error)}" if example else located(error)
             return Failure(task.key, message, traceback.format_exc())
+
+
+def to_send(task: Task, data: Data, seen: Collection[str]) -> Data:
+    """What a worker needs of `data` for `task`, if it has `seen` these test sets."""
+    return {key: data[key] for key in {task.sample} | {task.test}.difference(seen)}
 
 
 def _saved(runner: Any) -> dict[str, bytes]:

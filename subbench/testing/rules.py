@@ -11,6 +11,7 @@ from subbench.core.example import Answer, Example
 from subbench.core.recipe import Recipe
 from subbench.data.checks import checked
 from subbench.study import models, partitions, scoring
+from subbench.study.splits import splits_of
 from subbench.study.worker import Worker
 from subbench.testing.fixtures import examples, odd_examples
 
@@ -30,7 +31,7 @@ class Rules:
         raise NotImplementedError
 
 
-class _Parcel:
+class _Pickled:
     """A component as it was before anything used it. `fault` says why it can't be sent to a process, if it can't."""
 
     def __init__(self, component: object) -> None:
@@ -67,8 +68,8 @@ def _same(first: Sequence[Any], second: Sequence[Any], on: Sequence[Example], fa
 def _repeatable(function: Callable[[Any], Any], component: object, on: Sequence[Example], advice: str) -> None:
     first = function(component)
     _same(first, function(component), on, f"the second time. {advice}")
-    if not (parcel := _Parcel(component)).fault:  # It runs in the driver, so it need not be.
-        _same(first, parcel.give(function), on, f"in another process. {advice}")
+    if not (pickled := _Pickled(component)).fault:  # It runs in the driver, so it need not be.
+        _same(first, pickled.give(function), on, f"in another process. {advice}")
 
 
 def _test() -> list[Example]:
@@ -179,13 +180,13 @@ class ModelRules(Rules):
         self.model: Any = models.prepared(entry, Setup(_RECIPE, {}), trains=True)[0]
         if hasattr(self.model, "check"):
             self.model.check([*_asked(), *(example for sample in _samples().values() for example in sample)], False)
-        self.parcel = _Parcel(self.model)
+        self.pickled = _Pickled(self.model)
         self.here = _cells(self.model, self._A, self._B, self._A, self._RESEEDED)
 
     def _afresh(self, *cells: tuple[str, int], salt: int = 1) -> list[Sequence[Answer]]:
-        if self.parcel.fault:
+        if self.pickled.fault:
             return _cells(self.model, *cells)
-        return list(self.parcel.give(_cells, *cells, salt=salt))
+        return list(self.pickled.give(_cells, *cells, salt=salt))
 
     @cached_property
     def there(self) -> list[Sequence[Answer]]:
@@ -196,8 +197,8 @@ class ModelRules(Rules):
         return self.here[:3] == [self.there[1], self.there[0], self.there[1]]
 
     def portable(self) -> None:
-        if self.parcel.fault:
-            raise SubbenchError(f"{self.parcel.fault}. Open files, locks and weights in load().")
+        if self.pickled.fault:
+            raise SubbenchError(f"{self.pickled.fault}. Open files, locks and weights in load().")
 
     def seeded(self) -> str | None:
         if not self.agrees:
@@ -223,10 +224,7 @@ class DatasetRules(Rules):
 
     def _load(self) -> dict[str, list[Example]]:
         with blame(named("dataset", self.component)):
-            return {
-                split: list(self.component.load(split))
-                for split in getattr(self.component, "splits", ("train", "test"))
-            }
+            return {split: list(self.component.load(split)) for split in splits_of(self.component)}
 
     @cached_property
     def loaded(self) -> dict[str, list[Example]]:

@@ -4,7 +4,7 @@ The first process runs the study. The others only wait for its cells, so nothing
 """
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
@@ -16,10 +16,9 @@ import torch.distributed as dist
 from subbench.core.activity import announce
 from subbench.core.contracts import Failure, Result, Task
 from subbench.core.errors import SubbenchError, cause
-from subbench.core.example import Example
 from subbench.core.monitor import Progress
 from subbench.core.needs import check_needs
-from subbench.study.worker import Worker
+from subbench.study.worker import Data, Worker, to_send
 from subbench.training.hardware import plain_accelerator, sharing
 
 _FOR_PLANNING = timedelta(days=30)
@@ -39,14 +38,12 @@ class Team:
         self._tests: set[str] = set()
         self.broken = False
 
-    def map(
-        self, tasks: Iterable[Task], data: Mapping[str, Sequence[Example]], watch: Callable[[Progress], None]
-    ) -> Iterator[Result | Failure]:
+    def map(self, tasks: Iterable[Task], data: Data, watch: Callable[[Progress], None]) -> Iterator[Result | Failure]:
         for task in tasks:
             if not getattr(task.model, "data_parallel", False):
                 yield self._worker.run(task, data, watch)
                 continue
-            needed = {key: data[key] for key in {task.sample} | ({task.test} - self._tests)}
+            needed = to_send(task, data, self._tests)
             self.share((task.needs, cloudpickle.dumps((task, needed))))
             for fault in filter(None, self._gather("")):
                 raise SubbenchError(fault)
@@ -75,9 +72,7 @@ class Team:
         dist.all_gather_object(faults, fault, group=self._group)
         return faults
 
-    def _run(
-        self, task: Task, data: Mapping[str, Sequence[Example]], watch: Callable[[Progress], None]
-    ) -> Result | Failure:
+    def _run(self, task: Task, data: Data, watch: Callable[[Progress], None]) -> Result | Failure:
         self.broken = True
         with sharing(True):
             outcome = self._worker.run(task, data, watch)

@@ -30,7 +30,7 @@ class Outcome:
 
 def check(component: object) -> list[Outcome]:
     """Raises `AssertionError` unless an axis, a model, a metric or a dataset keeps its contract."""
-    kind = next((kind for kind in RULES if isinstance(component, KINDS[kind][1])), None)
+    kind = next((kind for kind in RULES if isinstance(component, KINDS[kind].protocol)), None)
     if kind is None:
         raise AssertionError(f"This {type(component).__name__} is no axis, model, metric or dataset.")
     return _asserted(list(_tried(kind, component)))
