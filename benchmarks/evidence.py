@@ -11,6 +11,7 @@ import subbench
 from subbench.core.fingerprint import digest
 from subbench.core.words import listed
 from subbench.reporting.blocks import Block, Table
+from subbench.reporting.findings import NO_VERDICT
 from subbench.study.settings import several
 
 STORE = Path(__file__).with_name("results")
@@ -48,7 +49,7 @@ def _gap(row: Row | None) -> list[str]:
     if row is None:
         return ["not run", "", ""]
     interval = f"{row['gap']:.1f} ({row['gap_low']:.1f} to {row['gap_high']:.1f})"
-    return [interval, str(row["seeds"]), row["verdict"] or "none yet"]
+    return [interval, str(row["seeds"]), row["verdict"] or NO_VERDICT]
 
 
 def _scores(title: str, first: str, rows: dict[str, Row]) -> list[Block]:

@@ -59,7 +59,9 @@ def test_json_and_csv_have_the_same_rows_and_nothing_else(cli):
 def test_the_plan_goes_to_stderr_and_the_matrix_to_stdout(cli):
     done = cli(*STUDY, "--model", "parrot", "--no-control")
     assert done.stderr.startswith("Plan")
-    assert "10 short 100.0 ±0.0 50.0 ±0.0 80.0 ±18.5 1 50.0 ±0.0" in " ".join(done.stdout.split())
+    said = " ".join(done.stdout.split())
+    assert "10 short 100.0 ±0.0 50.0 ±0.0 80.0 ±18.5 1 long" in said
+    assert "f1 10 100.0 ±0.0 50.0 ±0.0 50.0 ±0.0 none yet" in said
     assert "\x1b" not in done.stdout + done.stderr
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+import subbench
 from subbench import Answer, Example, SubbenchError
 from subbench.builtin.demo import Demo
 from subbench.data.checks import checked, overlap
@@ -45,3 +46,9 @@ def test_a_bad_file_is_named(tmp_path, content):
     (path := tmp_path / "bad.json").write_bytes(content)
     with pytest.raises(SubbenchError, match=r"bad\.json"):
         read_examples(path)
+
+
+def test_a_count_of_all_of_a_file_is_not_given_as_that_of_its_training_part(capsys):
+    records = [{"context": f"Ada met Ada in town {n}.", "question": "Who?", "answer": "Ada"} for n in range(50)]
+    subbench.describe(train=records, axis="random")
+    assert "50 of the dataset's examples had no offset" in capsys.readouterr().err

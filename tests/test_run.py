@@ -232,6 +232,11 @@ def test_a_quick_models_pace_is_not_taken_for_that_of_a_model_not_yet_timed(stud
     assert "one worker at least" in str(study(model=[quick, Parrot("new", seconds=9)], seeds=2, dry_run=True))
 
 
+def test_the_plan_gives_only_the_part_of_the_recipe_that_a_model_follows(study):
+    assert "Recipe: epochs 2, max answer length 30." in " ".join(str(study(model="baseline", dry_run=True)).split())
+    assert "Recipe" not in str(study(dry_run=True))
+
+
 def test_a_store_ignores_itself_in_git_and_keeps_text_apart(study, tmp_path):
     import pyarrow.parquet as pq
 

@@ -1,6 +1,6 @@
 import csv
 
-from subbench.reporting.blocks import Table
+from subbench.reporting.blocks import Number, Table
 from subbench.reporting.latex import as_latex
 from subbench.reporting.screen import for_terminal
 from subbench.reporting.tables import as_csv, as_html, as_markdown
@@ -30,3 +30,22 @@ def test_a_wide_table_fits_the_terminal_and_loses_no_number():
     shown = for_terminal([Table("t", ["name", *["column"] * 30], [[["row", *numbers]]])], 80, styled=False)
     assert max(map(len, shown.splitlines())) <= 80
     assert [word for word in shown.split() if word.endswith(".5")] == numbers
+
+
+def test_a_long_name_breaks_between_its_words():
+    name = "debias:sentence-transformers/all-MiniLM-L6-v2"
+    shown = for_terminal([Table("t", ["name", "score"], [[[name, "1.0"]]], wraps=0)], 25, styled=False)
+    assert [line.split()[0] for line in shown.splitlines()[3:]] == [
+        "debias:sentence-",
+        "transformers/all-",
+        "MiniLM-L6-v2",
+    ]
+
+
+def test_latex_typesets_only_the_tables_and_says_what_a_margin_is():
+    scores = Table("F1", ["name", "score"], [[["mine", Number(1, "1.0", "0.2")]]])
+    lines = as_latex([scores, "Try --metric.\n\\input{x}"]).splitlines()
+    typeset = [line for line in lines if line and not line.startswith("%")]
+    assert "booktabs" in lines[0]
+    assert typeset[0].startswith(r"\begin{table}")
+    assert typeset[-2:] == [r"\caption{F1. $\pm$ gives the 95\% interval.}", r"\end{table}"]

@@ -39,6 +39,10 @@ class Panel:
     guide: tuple[float, float] | None = None
     across: str = "training examples"
 
+    def aside(self, line: int) -> float:
+        """How far to move a line's points, as a share of the width. At a single x they would hide each other."""
+        return (line - (len(self.lines) - 1) / 2) * min(0.06, 0.6 / len(self.lines)) if len(self.xs) == 1 else 0
+
 
 @dataclass(frozen=True)
 class Chart:
@@ -123,7 +127,7 @@ def habit_chart(matrix: Matrix, found: Habits) -> Chart:
         for kind, unit, habit in kinds
         if not all(isnan(value) for values in habit.predicted.values() for value in values)
     ]
-    title = f"Predicted against gold answers, by {matrix.axis.name} at size {matrix.size:,}"
+    title = f"Predicted against gold answers, by {matrix.axis.name} at size {matrix.size:,} (equal on the grey line)"
     return Chart(f"why-{matrix.axis.name}", title, panels, len(panels), ("trained_on", "gold"))
 
 

@@ -66,15 +66,18 @@ def _draw_panel(plot: Any, panel: Panel) -> None:
         # A point between two holes has no line to show it, and no band.
         sparse = len(values) <= 3 or any(map(isnan, values))
         marker, every = _MARKERS[number % len(_MARKERS)], 1 if sparse else ceil(len(values) / 10)
-        plot.plot(panel.xs, values, color=colour, linestyle=dashes, marker=marker, markevery=every)
-        plot.fill_between(panel.xs, lows, highs, color=colour, alpha=0.15, linewidth=0)
+        xs = np.add(panel.xs, panel.aside(number))
+        plot.plot(xs, values, color=colour, linestyle=dashes, marker=marker, markevery=every)
+        plot.fill_between(xs, lows, highs, color=colour, alpha=0.15, linewidth=0)
         if sparse:
-            plot.vlines(panel.xs, lows, highs, color=colour, linewidth=0.7)
+            plot.vlines(xs, lows, highs, color=colour, linewidth=0.7)
     if panel.guide:
         level, slope = panel.guide
         ends = np.array([panel.xs[0], panel.xs[-1]])
         plot.axline((ends[0], level + slope * ends[0]), slope=slope, color="#777777", linewidth=0.7, zorder=1.9)
     plot.set(title=fill(plain(panel.title), 30), xlabel=panel.across, ylabel=plain(panel.quantity))
+    if len(panel.xs) == 1:
+        plot.set_xlim(panel.xs[0] - 0.5, panel.xs[0] + 0.5)
     few = len(panel.xs) <= 2
     plot.xaxis.set_major_locator(
         FixedLocator(panel.xs) if few else MaxNLocator(3, integer=True, steps=[1, 2, 4, 5, 10])

@@ -9,6 +9,7 @@ from subbench.study.groups import BUILT_IN
 from subbench.study.records import MetricRecord
 
 HOLE = "-"
+NO_VERDICT = "none yet"
 
 
 def rounded(value: float, metric: MetricRecord) -> str:
@@ -28,7 +29,7 @@ def shown(estimate: Estimate | None, metric: MetricRecord, best: bool = False, a
 def shown_gap(matrix: Matrix) -> tuple[Cell, str]:
     """With its verdict."""
     found = finding(matrix)
-    return (shown(found.gap, matrix.metric, alpha=found.alpha), found.verdict or "") if found else (HOLE, "")
+    return (shown(found.gap, matrix.metric, alpha=found.alpha), found.verdict or NO_VERDICT) if found else (HOLE, "")
 
 
 def documents_of(matrix: Matrix) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from subbench.reporting.blocks import Block, Cell, Command, Number, Table, plain
+from subbench.reporting.blocks import Block, Cell, Number, Table, plain
 from subbench.reporting.tables import tabulated
 
 _ESCAPES = {character: "\\" + character for character in "&%$#_{}"} | {
@@ -29,17 +29,16 @@ _FITTED = (
     "\n"
     r"\makebox[\linewidth]{\usebox0}"
 )
+_NEEDS = r"% Needs \usepackage{booktabs}. With graphicx too, a wide table shrinks to the line."
 
 
 def as_latex(blocks: Sequence[Block]) -> str:
-    return "\n\n".join(map(_block, blocks))
+    """Only the tables are typeset. The rest is for the paper's authors, and becomes comments."""
+    return "\n\n".join([_NEEDS, *(_table(block) if isinstance(block, Table) else _comment(block) for block in blocks)])
 
 
-def _block(block: Block) -> str:
-    if isinstance(block, Command):
-        line = escaped(block).replace("'", r"\textquotesingle{}")
-        return f"\\begin{{flushleft}}\\ttfamily\\small {line}\\end{{flushleft}}"
-    return escaped(block) if isinstance(block, str) else _table(block)
+def _comment(text: str) -> str:
+    return f"% {plain(text)}"
 
 
 def _table(table: Table) -> str:
@@ -52,7 +51,9 @@ def _table(table: Table) -> str:
     columns = zip(table.header, *table.rows, strict=True)
     if sum(max(len(str(cell)) for cell in column) + 2 for column in columns) > _CHARACTERS_IN_A_COLUMN:
         body = f"\\small\\setlength{{\\tabcolsep}}{{4pt}}\n\\sbox0{{{body}}}\n{_FITTED}"
-    return f"\\begin{{table}}[htbp]\n\\centering\n{body}\n\\caption{{{escaped(table.title)}}}\n\\end{{table}}"
+    margins = any(isinstance(cell, Number) and cell.margin for row in table.rows for cell in row)
+    caption = escaped(f"{table.title}. ± gives the 95% interval." if margins else table.title)
+    return f"\\begin{{table}}[htbp]\n\\centering\n{body}\n\\caption{{{caption}}}\n\\end{{table}}"
 
 
 def _cell(cell: Cell) -> str:

@@ -27,17 +27,23 @@ def plan_blocks(plan: Plan) -> Iterator[Block]:
         if axis.subdomains
     ]
     yield Table(title, ["axis", "subdomain", "rule", *splits], rows, keys=2, text=3, wraps=2) if rows else title
-    recipe = ", ".join(
-        f"{name.replace('_', ' ')} {as_written(value)}" if value is not True else name
-        for name, value in option_values(plan.recipe).items()
-        if name in VERBS[settings.verb] and value is not False
-    )
     control = "with" if settings.control else "without"
     sizes = amounts(sorted(set(settings.sizes)))
     training = f"Sizes {sizes}; {counted(settings.seeds, 'seed')}; {control} the mixed control; "
-    yield f"{training if trains else ''}{counted(len(plan.test), 'test example')}. Recipe: {recipe}."
+    yield f"{training if trains else ''}{counted(len(plan.test), 'test example')}.{_recipe(plan)}"
     for axis in plan.axes:
         yield from _exceptions(axis, settings)
+
+
+def _recipe(plan: Plan) -> str:
+    """A sentence, with a leading space, on the options that reach one of the study's models; empty if none does."""
+    values = {name: value for name, value in option_values(plan.recipe).items() if name in VERBS[plan.settings.verb]}
+    said = [
+        name if value is True else f"{name.replace('_', ' ')} {as_written(value)}"
+        for name, value in values.items()
+        if value is not False and any(name in model.options for model in plan.record.models)
+    ]
+    return f" Recipe: {', '.join(said)}." if said else ""
 
 
 def _exceptions(axis: AxisPlan, settings: Settings) -> Iterator[str]:

@@ -8,8 +8,9 @@ from typing import Any
 from subbench.analysis.matrix import Matrix, matrices
 from subbench.analysis.verdicts import finding
 from subbench.core.contracts import ALL, MIXED
+from subbench.core.grouping import grouped
 from subbench.core.words import counted
-from subbench.reporting.blocks import Block, Cell, Table
+from subbench.reporting.blocks import Block, Table
 from subbench.reporting.examples import per_example
 from subbench.reporting.findings import about_intervals, meaning, shown, shown_gap
 from subbench.reporting.notes import study_notes
@@ -53,35 +54,53 @@ def _rows(matrix: Matrix) -> Iterator[tuple[Any, ...]]:
 
 
 def _trained(of_model: Sequence[Matrix]) -> Iterator[Block]:
-    """A table for each metric, then what they mean."""
-    for _, of_metric in groupby(of_model, lambda matrix: matrix.metric.name):
-        yield _table(list(of_metric))
+    """A table for each metric, one of the gaps, then what they mean."""
+    for of_metric in grouped(of_model, lambda matrix: matrix.metric.name).values():
+        yield _table(of_metric)
     if ranked := [matrix for matrix in of_model if matrix.gap]:
-        yield meaning([matrix for matrix in ranked if matrix.metric == ranked[0].metric][-1])
+        by_metric = list(grouped(ranked, lambda matrix: matrix.metric.name).values())
+        yield _gaps(by_metric)
+        yield meaning(by_metric[0][-1])
 
 
 def _table(by_size: Sequence[Matrix]) -> Table:
-    first = by_size[0]
-    has_gap, names = bool(first.metric.sign), first.columns.counts
-    groups = []
-    for matrix in by_size:
-        group: list[list[Cell]] = [
+    first, names = by_size[0], by_size[0].columns.counts
+    groups = [
+        [
             [
-                "",
+                "" if line else f"{matrix.size:,}",
                 trained_on,
                 *(shown(row[name] if row else None, matrix.metric) for name in names),
                 str(len(row[ALL].seeds) if row else 0),
-                *([""] if has_gap else []),
             ]
-            for trained_on, row in matrix.rows.items()
+            for line, (trained_on, row) in enumerate(matrix.rows.items())
         ]
-        group[0][0] = f"{matrix.size:,}"
-        if has_gap:
-            group[0][-1], group[1][-1] = shown_gap(matrix)
-        groups.append(group)
-    model, dataset = first.model.marked_name, first.study.dataset
-    title = f"{first.metric.name} of {model} on {dataset}, tested on each {first.axis.name}"
-    return Table(title, ["size", "trained on", *names, "seeds", *(["gap"] if has_gap else [])], groups, keys=2, text=2)
+        for matrix in by_size
+    ]
+    title = f"{first.metric.name} of {_subject(first)}, tested on each {first.axis.name}"
+    return Table(title, ["size", "trained on", *names, "seeds"], groups, keys=2, text=2)
+
+
+def _gaps(by_metric: Sequence[Sequence[Matrix]]) -> Table:
+    groups = [
+        [
+            [
+                "" if line else matrix.metric.name,
+                f"{matrix.size:,}",
+                *(shown(score, matrix.metric) for score in (matrix.in_subdomain, matrix.out_of_subdomain)),
+                *shown_gap(matrix),
+            ]
+            for line, matrix in enumerate(by_size)
+        ]
+        for by_size in by_metric
+    ]
+    first = by_metric[0][0]
+    title = f"In and out of subdomain: {_subject(first)}, by {first.axis.name}"
+    return Table(title, ["metric", "size", "in", "out", "gap", "verdict"], groups, keys=2, text=2)
+
+
+def _subject(matrix: Matrix) -> str:
+    return f"{matrix.model.marked_name} on {matrix.study.dataset}"
 
 
 def _only_tested(of_axis: Sequence[Matrix]) -> Iterator[Block]:

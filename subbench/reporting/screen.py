@@ -1,6 +1,7 @@
 """Blocks as text for a terminal."""
 
 import io
+import re
 from collections.abc import Iterator, Sequence
 from textwrap import fill
 from typing import Any
@@ -71,9 +72,23 @@ def _rich_tables(table: Table, width: int) -> Iterator[Any]:
             part.add_column(groups[0][0][column], justify=side, width=shown[column], overflow="fold")
         for group in groups[1:]:
             for row in group:
-                part.add_row(*(row[column] for column in columns))
+                part.add_row(*(_folded(row[column], shown[column]) for column in columns))
             part.add_section()
         yield part
+
+
+def _folded(text: Any, width: int) -> Any:
+    """A name that is too long for its column breaks after a mark such as "/", not within a word."""
+    from rich.cells import cell_len
+
+    if " " in text.plain or "\n" in text.plain or text.cell_len <= width:
+        return text
+    lines = [""]
+    for piece in re.split(r"(?<=[/:,_-])", text.plain):
+        if lines[-1] and cell_len(lines[-1] + piece) > width:
+            lines.append("")
+        lines[-1] += piece
+    return type(text)("\n".join(lines))
 
 
 def _text(cell: Cell, stacked: bool) -> Any:

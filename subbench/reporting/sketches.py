@@ -1,6 +1,6 @@
 """The geometry of a chart on the page, which draws it as SVG in the reader's colours."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from math import isnan
@@ -45,6 +45,9 @@ class _Scale:
             self._start + (self._stop - self._start) * ((value - low) / (high - low) if high > low else 0.5), 1
         )
 
+    def moved(self, share: float) -> Callable[[float], float]:
+        return lambda value: round(self(value) + share * (self._stop - self._start), 1)
+
     def ticks(self) -> list[tuple[float, str]]:
         return [(self(mark), f"{round(mark, 6):z,.6g}") for mark in self.marks]
 
@@ -56,11 +59,14 @@ def sketches(chart: Chart) -> Iterator[Sketch]:
         heights = [number for other in alike for line in other.lines.values() for point in line for number in point]
         ends = [(x, panel.guide[0] + panel.guide[1] * x) for x in (panel.xs[0], panel.xs[-1])] if panel.guide else []
         x, y = _Scale(panel.xs, LEFT, RIGHT, 4), _Scale([*heights, *(end for _, end in ends)], BOTTOM, TOP, 5)
-        lines = [_line(name, list(zip(panel.xs, points, strict=True)), x, y) for name, points in panel.lines.items()]
+        lines = [
+            _line(name, list(zip(panel.xs, points, strict=True)), x.moved(panel.aside(number)), y)
+            for number, (name, points) in enumerate(panel.lines.items())
+        ]
         yield Sketch(panel, lines, _path([(x(at), y(end)) for at, end in ends]), x.ticks(), y.ticks())
 
 
-def _line(name: str, points: Sequence[tuple[float, Point]], x: _Scale, y: _Scale) -> Line:
+def _line(name: str, points: Sequence[tuple[float, Point]], x: Callable[[float], float], y: _Scale) -> Line:
     runs = [list(run) for hole, run in groupby(points, lambda pair: isnan(pair[1].value)) if not hole]
     bands = [[(at, point) for at, point in run if not isnan(point.low)] for run in runs]
     marked = [pair for run in runs for pair in (run if len(run) <= _MOST_MARKERS else [run[0], run[-1]])]

@@ -58,18 +58,18 @@ class SplitLoader:
 
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
-        self._loaded: list[tuple[Any, Split, _Loaded]] = []
+        self._loaded: list[tuple[tuple[Any, Split, str], _Loaded]] = []
 
     def load(self, settings: Settings) -> Splits:
         trained, tested = _sources(settings, *self._datasets(settings))
         notes = [source.note for source in (trained, tested) if getattr(source, "note", "")]
         name = " -> ".join(dict.fromkeys(spec_of(source) for source in (trained, tested) if source is not None))
-        for_test = _Loaded(Pool([])) if tested is None else self._load(tested, "test")
+        for_test = _Loaded(Pool([])) if tested is None else self._load(tested, "test", "test split")
         for_training = _Loaded(Pool([]))
         # Scoring the whole test needs no training split.
         if trained is not None and (settings.verb != "eval" or settings.axis or tested is None):
             try:
-                for_training = self._load(trained, "train")
+                for_training = self._load(trained, "train", "dataset" if tested is None else "training split")
             except Unavailable as error:
                 if settings.verb == "run" or tested is None:
                     raise
@@ -107,15 +107,15 @@ class SplitLoader:
             for one in datasets
         ]
 
-    def _load(self, dataset: Any, split: Split) -> _Loaded:
-        for known, known_split, loaded in self._loaded:
-            if known_split == split and known == dataset:
+    def _load(self, dataset: Any, split: Split, called: str) -> _Loaded:
+        for known, loaded in self._loaded:
+            if known == (dataset, split, called):
                 return loaded
         with blame(named("dataset", dataset)), collector_paused():
-            examples, notices = checked(dataset.load(split), "training split" if split == "train" else "test split")
+            examples, notices = checked(dataset.load(split), called)
             read, slips = summary(examples, dataset.name) if isinstance(dataset, OwnData) else ("", [])
         loaded = _Loaded(Pool(examples), [read] if read else [], slips + notices)
-        self._loaded.append((dataset, split, loaded))
+        self._loaded.append(((dataset, split, called), loaded))
         return loaded
 
 
