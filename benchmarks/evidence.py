@@ -8,11 +8,16 @@ from pathlib import Path
 from typing import Any
 
 import subbench
+from subbench.analysis.curves import compared_rows, comparison
+from subbench.analysis.matrix import Matrix
+from subbench.analysis.selection import selected
+from subbench.core.contracts import ALL
 from subbench.core.fingerprint import digest
 from subbench.core.words import listed
 from subbench.reporting.blocks import Block, Table
-from subbench.reporting.findings import NO_VERDICT
-from subbench.study.settings import several
+from subbench.reporting.findings import NO_VERDICT, shown
+from subbench.study.settings import View, several
+from subbench.study.shelf import Shelf
 
 STORE = Path(__file__).with_name("results")
 SUITE = Path(__file__).with_name("squad.toml")
@@ -43,6 +48,13 @@ def _rows() -> dict[tuple[str, str, int], Row]:
     """The leaderboard by F1: of each model, axis and size that has a whole matrix."""
     rows = subbench.leaderboard(STORE, metric="f1").rows
     return {(row["model"], row["axis"], row["size"]): row for row in rows if row["gap"] is not None}
+
+
+@cache
+def _matrices(metric: str) -> dict[str, Matrix]:
+    """MiniLM's whole ones, by axis."""
+    found = selected(Shelf([STORE]), View(model=(MINILM,), metric=(metric,), size=(SIZE,)))
+    return {matrix.axis.name: matrix for matrix in found if matrix.entries}
 
 
 def _gap(row: Row | None) -> list[str]:
@@ -76,14 +88,41 @@ def curve() -> list[Block]:
 
 
 def lengths() -> list[Block]:
-    scores = subbench.leaderboard(STORE, model=MINILM, size=SIZE).per_example()
-    words = scores[scores["metric"] == "predicted_length"].groupby(["axis", "trained_on"])["score"].mean().to_dict()
+    words = {
+        (axis, side): f"{row[ALL].value:.2f}"
+        for axis, matrix in _matrices("predicted_length").items()
+        for side, row in matrix.rows.items()
+        if row
+    }
     lines = [
-        [axis, side, f"{theirs:.2f}", f"{words[axis, side]:.2f}" if (axis, side) in words else "not run"]
+        [axis, side, f"{theirs:.2f}", words.get((axis, side), "not run")]
         for axis, sides in _WORDS_IN_THE_PAPER.items()
         for side, theirs in sides.items()
     ]
     return [Table("Words in a prediction", ["axis", "trained on", "the paper's Table 2", "MiniLM"], [lines], text=2)]
+
+
+def question_types() -> list[Block]:
+    if not (matrix := _matrices("f1").get("question_type")):
+        return ["Not run."]
+    names, scores = list(matrix.axis.subdomains), matrix.entries
+    best = {tested: max(scores[row, tested].value for row in names) for tested in names}
+    lines = [
+        [row, *(shown(scores[row, name], matrix.metric, scores[row, name].value == best[name]) for name in names)]
+        for row in names
+    ]
+    return [Table("F1 of MiniLM on each question type; a column's best is bold", ["trained on", *names], [lines])]
+
+
+def ratios() -> list[Block]:
+    lines = []
+    for axis in IN_THE_PAPER:
+        if (matrix := _matrices("f1").get(axis)) and len(matrix.axis.subdomains) == 2:
+            sides = compared_rows(matrix.axis)
+            found = [comparison(matrix, side, "ratio") for side in sides]
+            lines.append([axis, *sides, *(f"{one.value:.2f} ±{one.margin():.2f}" for one in found if one)])
+    header = ["axis", "A", "B", "tested on A", "tested on B"]
+    return [Table("F1 of MiniLM trained on A, divided by that of MiniLM trained on B", header, [lines], text=3)]
 
 
 def not_run() -> list[Block]:
@@ -111,6 +150,8 @@ TABLES: dict[str, Callable[[], list[Block]]] = {
     "position": lambda: on_axis("answer_position_char"),
     "curve": curve,
     "lengths": lengths,
+    "question-types": question_types,
+    "ratios": ratios,
     "not-run": not_run,
 }
 
