@@ -15,7 +15,7 @@ from subbench.core.contracts import ALL
 from subbench.core.fingerprint import digest
 from subbench.core.words import listed
 from subbench.reporting.blocks import Block, Table
-from subbench.reporting.findings import NO_VERDICT, shown
+from subbench.reporting.findings import HOLE, NO_VERDICT, shown
 from subbench.study.settings import View, several
 from subbench.study.shelf import Shelf
 
@@ -120,8 +120,9 @@ def ratios() -> list[Block]:
         if (matrix := _matrices("f1").get(axis)) and len(matrix.axis.subdomains) == 2:
             sides = compared_rows(matrix.axis)
             found = [comparison(matrix, side, "ratio") for side in sides]
-            lines.append([axis, *sides, *(f"{one.value:.2f} ±{one.margin():.2f}" for one in found if one)])
-    header = ["axis", "A", "B", "tested on A", "tested on B"]
+            shown_ratios = [f"{one.value:.2f} ±{one.margin():.2f}" if one else HOLE for one in found]
+            lines.append([axis, *sides, *shown_ratios, str(len(matrix.seeds))])
+    header = ["axis", "A", "B", "tested on A", "tested on B", "seeds"]
     return [Table("F1 of MiniLM trained on A, divided by that of MiniLM trained on B", header, [lines], text=3)]
 
 
