@@ -254,6 +254,13 @@ def test_a_helper_named_like_a_module_of_pythons_is_refused(file, name):
     assert sys.modules[name] is module
 
 
+def test_a_plain_folder_named_like_a_library_is_not_read(file):
+    file.write_text(helped("import json\nN = 1"))
+    (file.parent / "json").mkdir()
+    (file.parent / "json" / "old.py").write_text("print 'Python 2'")
+    assert "mine" in {row["name"] for row in subbench.installed(plugin=file).rows}
+
+
 def test_a_checkout_of_a_training_library_is_no_helper(file, tmp_path, monkeypatch):
     (checkout := tmp_path / "checkout").mkdir()
     (checkout / "accelerate.py").write_text("N = 1")

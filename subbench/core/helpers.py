@@ -32,15 +32,16 @@ def helpers_beside(path: Path, names: Iterable[str], found: dict[str, Helper]) -
     """Adds to `found` those of the modules `names` that lie beside `path`, and those that they import in turn."""
     for name in names:
         spec = None if name in (*found, "subbench") else PathFinder.find_spec(name, [str(path.parent)])
-        if not (spec and (helper := _helper(spec.origin, spec.submodule_search_locations))):
+        if spec is None:
             continue
         used = BuiltinImporter.find_spec(name) or PathFinder.find_spec(name)
-        if not used or used.origin == spec.origin:
+        if used and used.origin != spec.origin:
+            if spec.origin:  # A plain folder of the same name is no module.
+                other = used.origin if used.has_location else "Python's own"
+                raise SubbenchError(f"{path} imports '{name}', but {other} hides {spec.origin}. Rename that.")
+        elif helper := _helper(spec.origin, spec.submodule_search_locations):
             found[name] = helper
             helpers_beside(path, helper.imports, found)
-        elif spec.origin:
-            other = used.origin if used.has_location else "Python's own"
-            raise SubbenchError(f"{path} imports '{name}', but {other} hides {spec.origin}. Rename that.")
     return found
 
 
