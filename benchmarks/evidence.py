@@ -15,7 +15,7 @@ from subbench.core.contracts import ALL
 from subbench.core.fingerprint import digest
 from subbench.core.words import listed
 from subbench.reporting.blocks import Block, Table
-from subbench.reporting.findings import HOLE, NO_VERDICT, shown
+from subbench.reporting.findings import HOLE, NO_VERDICT, best_marked
 from subbench.study.settings import View, several
 from subbench.study.shelf import Shelf
 
@@ -106,11 +106,8 @@ def question_types() -> list[Block]:
     if not (matrix := _matrices("f1").get("question_type")):
         return ["Not run."]
     names, scores = list(matrix.axis.subdomains), matrix.entries
-    best = {tested: max(scores[row, tested].value for row in names) for tested in names}
-    lines = [
-        [row, *(shown(scores[row, name], matrix.metric, scores[row, name].value == best[name]) for name in names)]
-        for row in names
-    ]
+    columns = [best_marked(matrix.metric, [scores[row, tested] for row in names]) for tested in names]
+    lines = list(zip(names, *columns, strict=True))
     return [Table("F1 of MiniLM on each question type; a column's best is bold", ["trained on", *names], [lines])]
 
 

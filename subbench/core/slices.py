@@ -3,6 +3,8 @@
 import ast
 from collections.abc import Iterable, Iterator
 
+from subbench.core.modules import package_of
+
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _BY_NAME = {"globals", "vars", "eval", "exec", "__name__", "__file__"}  # Ways to a definition that no name shows.
 
@@ -31,7 +33,7 @@ def imported_by(statements: Iterable[ast.stmt]) -> set[str]:
     nodes = [node for statement in statements for node in ast.walk(statement)]
     modules = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     modules += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module and not node.level]
-    return {module.partition(".")[0] for module in modules}
+    return set(map(package_of, modules))
 
 
 def _statements(tree: ast.Module) -> Iterator[ast.stmt]:
@@ -56,7 +58,7 @@ def _bound(statement: ast.stmt) -> set[str]:
         case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
             return {name}
         case ast.Import([alias]) | ast.ImportFrom(_, [alias]) if alias.name != "*":
-            return {alias.asname or alias.name.partition(".")[0]}
+            return {alias.asname or package_of(alias.name)}
         case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
             return {name}
     return set()

@@ -1,5 +1,7 @@
 """Scores and gaps, as numbers for tables and as sentences."""
 
+from collections.abc import Sequence
+
 from subbench.analysis.estimates import ALPHA, Estimate
 from subbench.analysis.matrix import Matrix
 from subbench.analysis.verdicts import UNDERTRAINED_F1, Finding, finding, negligible_within, undertrained
@@ -24,6 +26,13 @@ def shown(estimate: Estimate | None, metric: MetricRecord, best: bool = False, a
     return Number(
         estimate.value, rounded(estimate.value, metric), "" if margin is None else rounded(margin, metric), best
     )
+
+
+def best_marked(metric: MetricRecord, column: Sequence[Estimate | None]) -> list[Cell]:
+    """A score that stands alone is not marked."""
+    values = [metric.sign * estimate.value for estimate in column if estimate]
+    best = max(values) if len(values) > 1 else None
+    return [shown(one, metric, best=bool(one and metric.sign * one.value == best)) for one in column]
 
 
 def shown_gap(matrix: Matrix) -> tuple[Cell, str]:

@@ -11,7 +11,7 @@ from subbench.core.contracts import ALL
 from subbench.core.grouping import grouped
 from subbench.core.words import amounts
 from subbench.reporting.blocks import Cell, Number, Table
-from subbench.reporting.findings import HOLE, about_intervals, shown, shown_gap
+from subbench.reporting.findings import HOLE, about_intervals, best_marked, shown_gap
 
 COLUMNS = (
     *("dataset", "axis", "size", "metric", "rank", "model", "seeds", "out_of_subdomain", "low", "high"),
@@ -65,11 +65,12 @@ def _numbers(entry: Entry, provisional: bool) -> dict[str, Any]:
 
 
 def table(board: Board) -> Table:
+    """No gap is marked as the best: a model that is always wrong has none."""
     header = ["rank", "model", *(_TESTED if board.kind == "only tested" else _TRAINED)]
     if not board.axis.name:
         header = ["rank", "model", ALL]
     scores = [_scores(entry.matrix) for entry in board.entries]
-    marked = {name: _best_marked(board, [own[name] for own in scores]) for own in scores[:1] for name in own}
+    marked = {name: best_marked(board.metric, [own[name] for own in scores]) for own in scores[:1] for name in own}
     lines: list[list[Cell]] = []
     for at, entry in enumerate(board.entries):
         (first, last), matrix = entry.ranks, entry.matrix
@@ -90,13 +91,6 @@ def _scores(matrix: Matrix) -> dict[str, Estimate | None]:
     if matrix.trained:
         return {"out": matrix.out_of_subdomain, "in": matrix.in_subdomain, "mixed": matrix.mixed, "worst": matrix.worst}
     return {"worst": matrix.worst, ALL: row[ALL] if (row := matrix.rows[""]) else None}
-
-
-def _best_marked(board: Board, column: Sequence[Estimate | None]) -> list[Cell]:
-    """No gap is marked as the best: a model that is always wrong has none."""
-    values = [board.metric.sign * estimate.value for estimate in column if estimate]
-    best = max(values) if len(values) > 1 else None
-    return [shown(one, board.metric, best=bool(one and board.metric.sign * one.value == best)) for one in column]
 
 
 def title(board: Board) -> str:
@@ -124,7 +118,7 @@ def overviews(boards: Sequence[Board]) -> Iterator[Table]:
         entries = [{entry.matrix.model.name: entry for entry in board.entries} for board in group]
         names = list(dict.fromkeys([*(name for own in entries for name in own), *(m.name for m in first.absent)]))
         scores = [
-            _best_marked(board, [own[name].score if name in own else None for name in names])
+            best_marked(board.metric, [own[name].score if name in own else None for name in names])
             for board, own in zip(group, entries, strict=True)
         ]
         gaps = [[shown_gap(own[name].matrix)[0] if name in own else HOLE for name in names] for own in entries]
