@@ -130,10 +130,11 @@ def not_run() -> list[Block]:
     for study in (suite | own for own in suite["study"]):
         for model, size in product(several(study["model"]), study["sizes"]):
             rows = {axis: _rows().get((model, axis, size)) for axis in several(study["axis"])}
+            controlled = rows if study["control"] else {}
             lacks = {
                 "every seed of": [axis for axis, row in rows.items() if not row],
                 "some seeds of": [axis for axis, row in rows.items() if row and row["seeds"] < study["seeds"]],
-                "the control of": [axis for axis, row in rows.items() if row and row["mixed"] is None],
+                "the control of": [axis for axis, row in controlled.items() if row and row["mixed"] is None],
             }
             if said := "; ".join(f"{what} {listed(axes)}" for what, axes in lacks.items() if axes):
                 lines.append([model, f"{size:,}", said])
