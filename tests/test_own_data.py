@@ -1,4 +1,5 @@
 import json
+import unicodedata
 from dataclasses import replace
 
 import openpyxl
@@ -265,6 +266,7 @@ def split_on(values, axis="field:Level"):
     ("values", "counts"),
     [
         (["news", "law ", "law", None, ""], {"law": 2, "news": 1}),
+        (["caf\u00e9", "cafe\u0301", "law"], {"caf\u00e9": 2, "law": 1}),
         ([1, 2, 10, 20, None], {"low": 2, "high": 2}),
         (["1", "2.5", "10", "20", "NA"], {"low": 2, "high": 2}),
         (["0,5", "2,5", "10", "20"], {"low": 2, "high": 2}),
@@ -276,6 +278,46 @@ def split_on(values, axis="field:Level"):
 )
 def test_a_field_splits_by_category_or_by_quantile(values, counts):
     assert split_on(values) == counts
+
+
+def accented(*forms):
+    """Two questions on each of 40 passages in 20 documents. The rows take turns at the `forms` of an accent."""
+    return [
+        {
+            name: unicodedata.normalize(forms[n % len(forms)], text)
+            for name, text in {
+                "title": f"Zoë {n // 4}",
+                "context": f"Wool was sold in Köln {n // 2} times.",
+                "question": f"What did Zoë sell on day {n}?",
+                "answer": "Wool" if n % 2 else "Wool was sold",
+                "région": f"Zürich {n // 2 % 2}",
+            }.items()
+        }
+        for n in range(80)
+    ]
+
+
+def test_a_columns_name_is_the_same_however_its_accent_is_saved():
+    rows = subbench.describe(axis="field:re\u0301gion", test=accented("NFC")).rows
+    assert [row["count"] for row in rows] == [40, 40]
+
+
+def test_the_same_documents_are_held_out_however_accents_are_saved(tmp_path):
+    held = []
+    for forms in ["NFC"], ["NFD"], ["NFC", "NFD"]:
+        subbench.export(axis="answer_length", train=accented(*forms), to=(folder := tmp_path / str(len(held))))
+        held.append({e.id for e in read(folder / "answer_length" / "short" / "test.jsonl")})
+    assert held[0] == held[1] == held[2]
+    assert len(held[0]) == 8
+
+
+@pytest.mark.parametrize(
+    ("group_by", "documents"), [("title", "20 titles"), ("passage", "40 passages"), ("région", "2 values of région")]
+)
+def test_documents_and_leaks_are_found_however_accents_are_saved(study, group_by, documents):
+    results = study(dataset=None, train=accented("NFC"), test=accented("NFC", "NFD"), group_by=group_by)
+    assert f"here {documents}." in " ".join(results.notes)
+    assert "80 of the test questions are also in the training split" in " ".join(results.notes)
 
 
 def test_a_fields_options_and_refusals():

@@ -11,6 +11,7 @@ from subbench.core.errors import SubbenchError, did_you_mean
 from subbench.core.example import Example
 from subbench.core.options import inherit, option
 from subbench.core.quantile import QuantileAxis
+from subbench.core.text import composed
 from subbench.data.cells import NO_NUMBER, as_text
 from subbench.data.options import name_of
 
@@ -68,7 +69,7 @@ class FieldAxis:
             wanted, own = name_of(self.column), {"title": example.title, **example.fields}
             value = next((value for name, value in own.items() if name_of(name) == wanted), None)
         try:
-            return "" if value is None or value != value else as_text(value, "value").strip()
+            return "" if value is None or value != value else composed(as_text(value, "value")).strip()
         except TypeError:
             raise SubbenchError(f"The field '{self.column}' of example '{example.id}' is no text or number.") from None
 

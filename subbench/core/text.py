@@ -37,6 +37,11 @@ _ARTICLES = {
 _CONTEXTS = 1 << 15  # More than SQuAD has.
 
 
+def composed(text: str) -> str:
+    """For comparing texts: an accent is the same whichever way it was saved. Offsets don't carry over."""
+    return unicodedata.normalize("NFC", text)
+
+
 def is_unspaced(language: str) -> bool:
     return language in _UNSPACED
 
@@ -64,7 +69,7 @@ def tokens(text: str, language: str = "en") -> list[str]:
 @lru_cache(maxsize=1 << 16)
 def normalized_words(text: str, language: str = "en") -> tuple[str, ...]:
     """What scoring compares: lower case, no punctuation, no articles. By SQuAD's rules for English, else MLQA's."""
-    text = unicodedata.normalize("NFC", text).lower()  # An accent is the same whichever way it was saved.
+    text = composed(text).lower()
     text = text.translate(_DROP_ASCII_PUNCTUATION) if language == "en" else _compiled(_PUNCTUATION).sub("", text)
     if language in _ARTICLES:
         text = _ARTICLES[language].sub(" ", text)

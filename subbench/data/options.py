@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from subbench.core.text import composed
+
 COLUMNS = ("id", "title", "context", "question", "answer", "answers", "answer_start")
 _TWO_LETTERS = {"eng": "en", "deu": "de", "spa": "es", "vie": "vi", "ara": "ar", "zho": "zh", "jpn": "ja", "tha": "th"}
 
@@ -26,7 +28,7 @@ def encoding_name(name: Any) -> str:
 
 def name_of(column: object) -> str:
     """What the spellings of a column's name have in common."""
-    return re.sub(r"[\s_-]+", "_", str(column).replace("\ufeff", "").strip().casefold())
+    return re.sub(r"[\s_-]+", "_", composed(str(column)).replace("\ufeff", "").strip().casefold())
 
 
 def column_map(value: Any) -> str:

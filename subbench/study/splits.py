@@ -16,6 +16,7 @@ from subbench.core.memory import collector_paused
 from subbench.core.options import flag, options_of
 from subbench.core.registry import Registry
 from subbench.core.specs import spec_of
+from subbench.core.text import composed
 from subbench.data.checks import checked, overlap, summary
 from subbench.data.own import OwnData
 from subbench.study.sampling import Pool
@@ -145,15 +146,15 @@ def splits_of(dataset: Any) -> Sequence[str]:
 
 def _held_out(examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
     """Whole documents go to the test until it has its share. With too few titles, each passage is a document."""
-    titles = Counter(example.title for example in examples if example.title)
+    titles = Counter(composed(example.title) for example in examples if example.title)
     by_title = max(titles.values(), default=0) <= 2 * HELD_OUT_SHARE * len(examples)
-    documents = grouped(examples, lambda example: (by_title and example.title) or example.context)
+    documents = grouped(examples, lambda example: composed((by_title and example.title) or example.context))
     held: list[str] = []
     for document in sorted(documents, key=digest):
         if len(held) < HELD_OUT_SHARE * len(examples):
-            held += [example.context for example in documents[document]]
+            held += [composed(example.context) for example in documents[document]]
     passages = set(held)  # One passage may stand under two titles.
-    train = [example for example in examples if example.context not in passages]
+    train = [example for example in examples if composed(example.context) not in passages]
     if not train:
         raise SubbenchError("There are too few passages to hold out a test split. Give one as --test.")
-    return train, [example for example in examples if example.context in passages]
+    return train, [example for example in examples if composed(example.context) in passages]
