@@ -56,7 +56,9 @@ def _release_memory() -> None:
 def _has_kernels(dtype: torch.dtype) -> bool:
     if not torch.backends.mkldnn.is_available() or platform.machine() not in ("x86_64", "AMD64"):
         return False
-    return dtype == torch.float32 or bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
+    if dtype == torch.float32:  # With only AVX2, torch's own product is the faster.
+        return torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
 def _prepacked(layer: nn.Linear, dtype: torch.dtype, tokens: int) -> Callable[[Tensor], Tensor]:
