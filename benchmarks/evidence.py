@@ -1,9 +1,7 @@
 """The manual's tables and figure, made from the published store."""
 
-import tomllib
 from collections.abc import Callable
 from functools import cache
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +11,12 @@ from subbench.analysis.matrix import Matrix
 from subbench.analysis.selection import selected
 from subbench.core.contracts import ALL
 from subbench.core.fingerprint import digest
-from subbench.core.words import listed
 from subbench.reporting.blocks import Block, Table
 from subbench.reporting.findings import HOLE, NO_VERDICT, best_marked
-from subbench.study.settings import View, several
+from subbench.study.settings import View
 from subbench.study.shelf import Shelf
 
 STORE = Path(__file__).with_name("results")
-SUITE = Path(__file__).with_name("squad.toml")
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 SIZE = 2000
 IN_THE_PAPER = {
@@ -45,21 +41,19 @@ Row = dict[str, Any]
 
 @cache
 def _rows() -> dict[tuple[str, str, int], Row]:
-    """The leaderboard by F1: of each model, axis and size that has a whole matrix."""
+    """The leaderboard by F1, by model, axis and size."""
     rows = subbench.leaderboard(STORE, metric="f1").rows
-    return {(row["model"], row["axis"], row["size"]): row for row in rows if row["gap"] is not None}
+    return {(row["model"], row["axis"], row["size"]): row for row in rows}
 
 
 @cache
 def _matrices(metric: str) -> dict[str, Matrix]:
-    """MiniLM's whole ones, by axis."""
+    """MiniLM's, by axis."""
     found = selected(Shelf([STORE]), View(model=(MINILM,), metric=(metric,), size=(SIZE,)))
-    return {matrix.axis.name: matrix for matrix in found if matrix.entries}
+    return {matrix.axis.name: matrix for matrix in found}
 
 
-def _gap(row: Row | None) -> list[str]:
-    if row is None:
-        return ["not run", "", ""]
+def _gap(row: Row) -> list[str]:
     interval = f"{row['gap']:.1f} ({row['gap_low']:.1f} to {row['gap_high']:.1f})"
     return [interval, str(row["seeds"]), row["verdict"] or NO_VERDICT]
 
@@ -72,7 +66,7 @@ def _scores(title: str, first: str, rows: dict[str, Row]) -> list[Block]:
 
 
 def findings(model: str = MINILM) -> list[Block]:
-    lines = [[axis, said, *_gap(_rows().get((model, axis, SIZE)))] for axis, said in IN_THE_PAPER.items()]
+    lines = [[axis, said, *_gap(_rows()[model, axis, SIZE])] for axis, said in IN_THE_PAPER.items()]
     header = ["axis", "in the paper", "our gap", "seeds", "verdict"]
     return [Table(f"The gap in F1 of {_SHOWN[model]}, with its 95% interval", header, [lines], text=2)]
 
@@ -95,7 +89,7 @@ def lengths() -> list[Block]:
         if row
     }
     lines = [
-        [axis, side, f"{theirs:.2f}", words.get((axis, side), "not run")]
+        [axis, side, f"{theirs:.2f}", words[axis, side]]
         for axis, sides in _WORDS_IN_THE_PAPER.items()
         for side, theirs in sides.items()
     ]
@@ -103,8 +97,7 @@ def lengths() -> list[Block]:
 
 
 def question_types() -> list[Block]:
-    if not (matrix := _matrices("f1").get("question_type")):
-        return ["Not run."]
+    matrix = _matrices("f1")["question_type"]
     names, scores = list(matrix.axis.subdomains), matrix.entries
     columns = [best_marked(matrix.metric, [scores[row, tested] for row in names]) for tested in names]
     lines = list(zip(names, *columns, strict=True))
@@ -114,32 +107,14 @@ def question_types() -> list[Block]:
 def ratios() -> list[Block]:
     lines = []
     for axis in IN_THE_PAPER:
-        if (matrix := _matrices("f1").get(axis)) and len(matrix.axis.subdomains) == 2:
+        matrix = _matrices("f1")[axis]
+        if len(matrix.axis.subdomains) == 2:
             sides = compared_rows(matrix.axis)
             found = [comparison(matrix, side, "ratio") for side in sides]
             shown_ratios = [f"{one.value:.2f} ±{one.margin():.2f}" if one else HOLE for one in found]
             lines.append([axis, *sides, *shown_ratios, str(len(matrix.seeds))])
     header = ["axis", "A", "B", "tested on A", "tested on B", "seeds"]
     return [Table("F1 of MiniLM trained on A, divided by that of MiniLM trained on B", header, [lines], text=3)]
-
-
-def not_run() -> list[Block]:
-    """What the suite asks for and the store lacks."""
-    suite = tomllib.loads(SUITE.read_text())
-    lines = []
-    for study in (suite | own for own in suite["study"]):
-        for model, size in product(several(study["model"]), study["sizes"]):
-            rows = {axis: _rows().get((model, axis, size)) for axis in several(study["axis"])}
-            controlled = rows if study["control"] else {}
-            lacks = {
-                "every seed of": [axis for axis, row in rows.items() if not row],
-                "some seeds of": [axis for axis, row in rows.items() if row and row["seeds"] < study["seeds"]],
-                "the control of": [axis for axis, row in controlled.items() if row and row["mixed"] is None],
-            }
-            if said := "; ".join(f"{what} {listed(axes)}" for what, axes in lacks.items() if axes):
-                lines.append([model, f"{size:,}", said])
-    table = Table("In the suite, and not in the store", ["model", "size", "lacks"], [lines], text=3)
-    return [table] if lines else ["The store has all that the suite asks for."]
 
 
 TABLES: dict[str, Callable[[], list[Block]]] = {
@@ -151,13 +126,12 @@ TABLES: dict[str, Callable[[], list[Block]]] = {
     "lengths": lengths,
     "question-types": question_types,
     "ratios": ratios,
-    "not-run": not_run,
 }
 
 
 def drawn_from() -> str:
     """A hash of what the figure shows. It is kept in the file, whose pixels vary with matplotlib's version."""
-    return digest([_gap(_rows().get((model, axis, SIZE))) for model in _SHOWN for axis in IN_THE_PAPER])
+    return digest([_gap(_rows()[model, axis, SIZE]) for model in _SHOWN for axis in IN_THE_PAPER])
 
 
 def draw(path: Path) -> None:
@@ -168,7 +142,7 @@ def draw(path: Path) -> None:
     for (model, name), shift, marker, colour in zip(
         _SHOWN.items(), (-0.16, 0.16), "os", ("#0072B2", "#D55E00"), strict=True
     ):
-        rows = {at + shift: row for at, axis in enumerate(IN_THE_PAPER) if (row := _rows().get((model, axis, SIZE)))}
+        rows = {at + shift: _rows()[model, axis, SIZE] for at, axis in enumerate(IN_THE_PAPER)}
         gaps = [row["gap"] for row in rows.values()]
         margins = [row["gap_high"] - row["gap"] for row in rows.values()]
         plot.errorbar(gaps, list(rows), xerr=margins, fmt=marker, color=colour, label=name, markersize=5, capsize=2)

@@ -3,7 +3,9 @@
 import json
 import re
 import shlex
+import tomllib
 from dataclasses import replace
+from itertools import product
 
 import pytest
 from formats import SAMPLE, WRITERS, frame
@@ -14,6 +16,7 @@ from benchmarks import evidence
 from docs.generate import FIGURE, PAGES, ROOT, current
 from subbench import builtin, testing
 from subbench.cli import app
+from subbench.study.settings import several
 
 PARTS = re.compile(r'^```(sh|python|toml)(?: title="(.*?)")?\n(.*?)^```', re.M | re.S)
 STAND_INS = """
@@ -54,6 +57,17 @@ def test_generated_parts_are_current_and_links_lead_somewhere(page):
 
 def test_the_figure_is_current():
     assert Image.open(FIGURE).info["Description"] == evidence.drawn_from(), "Run `python -m docs.generate`."
+
+
+def test_the_published_store_has_what_its_suite_asks_for():
+    suite = tomllib.loads((ROOT / "benchmarks" / "squad.toml").read_text())
+    asked = {
+        entry: (study["seeds"], study["control"])
+        for study in (suite | own for own in suite["study"])
+        for entry in product(several(study["model"]), several(study["axis"]), study["sizes"])
+    }
+    rows = subbench.leaderboard(evidence.STORE, metric="f1").rows
+    assert {(row["model"], row["axis"], row["size"]): (row["seeds"], row["mixed"] is not None) for row in rows} == asked
 
 
 def test_the_published_store_is_small_and_holds_no_text():
