@@ -1,24 +1,15 @@
 import csv
 import json
-import subprocess
-import sys
-import time
 from dataclasses import replace
 from itertools import groupby
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from measuring import measured
 
 from subbench.data.flat import to_record
 from subbench.data.reading import read_examples
-
-MEASURED = """
-import sys
-from subbench.cli import app
-app(sys.argv[1:], standalone_mode=False)
-print(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0], file=sys.stderr)
-"""
 
 
 def tenfold(examples):
@@ -65,23 +56,9 @@ def write(path, examples):
 @pytest.mark.parametrize("name", ["squad.json", "flat.json", "flat.jsonl", "table.csv", "flat.parquet"])
 def test_ten_times_squad_is_described_within_a_minute_and_4_gb(data, tmp_path, name):
     write(path := tmp_path / name, tenfold(read_examples(data / "squad" / "train-v1.1.json.gz")))
-    start = time.monotonic()
-    command = [
-        sys.executable,
-        "-c",
-        MEASURED,
-        "describe",
-        "--axis",
-        "answer_length",
-        "--test",
-        path,
-        "--format",
-        "json",
-    ]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    seconds, gigabytes = time.monotonic() - start, int(done.stderr.split()[-1]) / 1e6
+    output, seconds, gigabytes = measured("describe", "--axis", "answer_length", "--test", path, "--format", "json")
     print(name, f"{path.stat().st_size / 1e6:.0f} MB, {seconds:.1f} s, {gigabytes:.2f} GB")
     path.unlink()
-    assert [row["count"] for row in json.loads(done.stdout)] == [525_780, 350_210]
+    assert [row["count"] for row in json.loads(output)] == [525_780, 350_210]
     assert seconds < 60
     assert gigabytes < 4

@@ -1,16 +1,15 @@
 """A generated store the size of the paper's study: 680 cells by 10,570 test examples. Run this file to keep one."""
 
-import os
 import random
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pytest
 from fakes import Toy
+from measuring import measured
 
 import subbench
 from subbench import Answer, Example, QuantileAxis
@@ -66,23 +65,15 @@ def write_store(out):
     subbench.run(axis=[*lengths, *positions], sizes="10:500:10", **usual)
 
 
-def measured(*arguments):
-    start = time.perf_counter()
-    child = subprocess.Popen([sys.executable, "-m", "subbench", *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0
-    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-
-
 @pytest.mark.slow
 def test_a_store_of_the_papers_size_is_read_quickly(tmp_path):
     subprocess.run([sys.executable, __file__, store := tmp_path / "store"], check=True)
     assert len(list(store.glob("cells/*"))) == 680
     for limit, command in (3, ["leaderboard"]), (30, ["report", "--to", tmp_path / "report"]):
-        seconds, memory = measured(*command, store)
-        print(f"{command[0]}: {seconds:.1f} s, {memory / 1e9:.2f} GB")
+        _, seconds, gigabytes = measured(*command, store)
+        print(f"{command[0]}: {seconds:.1f} s, {gigabytes:.2f} GB")
         assert seconds < limit
-        assert memory < 2e9
+        assert gigabytes < 2
     assert (tmp_path / "report" / "index.html").stat().st_size < 10e6
 
 
