@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-import tomllib
 from dataclasses import replace
 from itertools import product
 
@@ -16,7 +15,7 @@ from benchmarks import evidence
 from docs.generate import FIGURE, PAGES, ROOT, current
 from subbench import builtin, testing
 from subbench.cli import app
-from subbench.study.settings import several
+from subbench.study.suites import studies
 
 PARTS = re.compile(r'^```(sh|python|toml)(?: title="(.*?)")?\n(.*?)^```', re.M | re.S)
 STAND_INS = """
@@ -60,11 +59,10 @@ def test_the_figure_is_current():
 
 
 def test_the_published_store_has_what_its_suite_asks_for():
-    suite = tomllib.loads((ROOT / "benchmarks" / "squad.toml").read_text())
     asked = {
-        entry: (study["seeds"], study["control"])
-        for study in (suite | own for own in suite["study"])
-        for entry in product(several(study["model"]), several(study["axis"]), study["sizes"])
+        entry: (study.seeds, study.control)
+        for study in studies("run", {"suite": ROOT / "benchmarks" / "squad.toml"})
+        for entry in product(study.model, study.axis, study.sizes)
     }
     rows = subbench.leaderboard(evidence.STORE, metric="f1").rows
     assert {(row["model"], row["axis"], row["size"]): (row["seeds"], row["mixed"] is not None) for row in rows} == asked
@@ -123,7 +121,6 @@ def test_the_examples_run(desk, page, tmp_path, capsys):
 
 def _check_names(arguments):
     from subbench.core.registry import Registry
-    from subbench.study.suites import studies
 
     flags = {flag[2:].replace("-", "_"): value for flag, value in zip(arguments[1::2], arguments[2::2], strict=True)}
     flags |= {"suite": ROOT / flags["suite"]} if flags.get("suite", "").endswith(".toml") else {}
