@@ -3,7 +3,7 @@ import pytest
 import subbench
 from subbench import Answer, Example, SubbenchError
 from subbench.builtin.demo import Demo
-from subbench.data.checks import checked, overlap
+from subbench.data.checks import checked
 from subbench.data.reading import read_examples
 
 
@@ -29,12 +29,6 @@ def test_offsets_are_repaired_and_reported(context, answer, start, notice):
 def test_a_context_is_never_normalised():
     examples = [Example("1", "One.\r\n\r\nAda won ", "?", (Answer("Ada", 8),))]
     assert checked(examples, "test split") == (examples, [])
-
-
-def test_questions_in_both_splits_are_counted():
-    train = Demo().load("train")
-    assert overlap(train, Demo().load("test")) == []
-    assert overlap(train, train[:3])[0][0].startswith("3 of the test questions")
 
 
 def test_the_demos_offsets_need_no_repair():

@@ -200,7 +200,8 @@ def test_evaluations_have_a_table_of_their_own_ranked_by_the_worst_subdomain(stu
 def test_an_evaluation_is_ranked_on_every_axis_that_the_stores_have_for_its_test(store):
     right = {example.id: example.answer.text for example in Toy().test}
     subbench.eval(predictions=right, dataset=Toy(), axis="answer_length", metric="f1", out=store)
-    subbench.eval(predictions=right | {"test9": "no"}, dataset=Toy(), metric="f1", out=store)
+    (file := store.parent / "other.json").write_text(json.dumps(right | {"test9": "no"}))
+    subbench.eval(predictions=file, dataset=Toy(), metric="f1", out=store)
     found = [(row["axis"], row["worst"]) for row in subbench.leaderboard(store).rows]
     assert found == [("answer_length", 100), ("answer_length", 75), (None, 100), (None, 90)]
 

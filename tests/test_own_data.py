@@ -216,6 +216,7 @@ def test_the_data_check_comes_before_training_with_counts_and_ids(tmp_path, stud
         ["moved", "Bob met Bob", "?", "Bob", 7],
         ["absent", "Bob", "?", "Ada", ""],
         ["none", "Bob", "Why?", "", ""],
+        ["blank", "Bob", "When?", "", ""],
         ["none", "Bob", "How?", "Bob", 0],
     ]
     usual = [[e.id, e.context, e.question, e.answer.text, 0] for e in Toy().train]
@@ -227,12 +228,12 @@ def test_the_data_check_comes_before_training_with_counts_and_ids(tmp_path, stud
     )
     said = capsys.readouterr().err.partition("Plan")[0]
     for expected in (
-        "Read 104 examples on 102 passages from train.csv",
-        "unanswerable (first ids: none)",
+        "Read 105 examples on 102 passages from train.csv",
+        "unanswerable (first ids: none, blank)",
         "all kept (first ids: none)",
         "nearest occurrence (first ids: moved)",
         "no position subdomain (first ids: absent)",
-        "2 of the test questions are also in the training split, which inflates scores (first ids: train0, train99)",
+        "Never drawn, since the test split has them too: 2 training examples (first ids: train0, train99)",
         "passages that the training split also has (first ids: new)",
     ):
         assert expected in said
@@ -315,9 +316,10 @@ def test_the_same_documents_are_held_out_however_accents_are_saved(tmp_path):
     ("group_by", "documents"), [("title", "20 titles"), ("passage", "40 passages"), ("région", "2 values of région")]
 )
 def test_documents_and_leaks_are_found_however_accents_are_saved(study, group_by, documents):
-    results = study(dataset=None, train=accented("NFC"), test=accented("NFC", "NFD"), group_by=group_by)
+    others = [{"context": e.context, "question": e.question, "answer": e.answer.text} for e in Toy().train]
+    results = study(dataset=None, train=[*accented("NFC"), *others], test=accented("NFC", "NFD"), group_by=group_by)
     assert f"here {documents}." in " ".join(results.notes)
-    assert "80 of the test questions are also in the training split" in " ".join(results.notes)
+    assert "the test split has them too: 80 training examples" in " ".join(results.notes)
 
 
 def test_a_fields_options_and_refusals():

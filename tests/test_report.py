@@ -34,15 +34,15 @@ def test_figures_compare_long_with_short_across_studies_and_stores(study, tmp_pa
     assert lines[-2:] == [["short", "1.00"], ["long", "3.00"]]
 
 
-def test_two_recipes_under_one_name_are_not_mixed(study, tmp_path):
+def test_two_versions_under_one_name_are_not_mixed(study, tmp_path):
     class Other(Parrot):
         def fingerprint(self):
             return "2"
 
     study(metric="f1")
     study(metric="f1", model=Other())
-    subbench.report(tmp_path / "store", to=tmp_path / "out")
-    assert sorted(path.name for path in (tmp_path / "out" / "toy").iterdir()) == ["parrot", "parrot-2"]
+    subbench.report(tmp_path / "store", to=tmp_path / "out", older=True)
+    assert sorted(path.name for path in (tmp_path / "out" / "toy").iterdir()) == ["parrot", "parrot-older"]
 
 
 def test_a_half_finished_store_draws_no_comparison(study, tmp_path):
@@ -81,7 +81,7 @@ def test_the_page_tells_the_finding_its_cause_and_its_method(study, tmp_path):
         "habit averages 100.0 f1 on that subdomain and 50.0 on the other",
         "On 20 of the 40 test examples of <bdi>short</bdi>",
         '<mark class="wrong">six</mark>',
-        "random samples of 5 and 10 examples from each subdomain, with 2 seeds",
+        "random samples of each subdomain: 5 and 10 examples, with 2 seeds",
         "cluster-robust, over 40 passages",
         "--sizes 5,10 --seeds 2 --no-control",
         "This report quotes the dataset",

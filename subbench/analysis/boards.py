@@ -9,6 +9,8 @@ from subbench.analysis.estimates import Estimate
 from subbench.analysis.matrix import Matrix
 from subbench.analysis.ranks import rank_ranges
 from subbench.core.grouping import grouped
+from subbench.core.options import options_of
+from subbench.core.recipe import Recipe
 from subbench.study.records import AxisRecord, MetricRecord, ModelRecord, StudyRecord
 
 Kind = Literal["trained", "already fine-tuned", "only tested"]
@@ -44,8 +46,14 @@ class Board:
     @property
     def absent(self) -> list[ModelRecord]:
         """The models on this data that have no complete matrix here."""
-        ranked = {entry.matrix.model.key for entry in self.entries}
-        return [m for m in self.study.models if _kind(self.study, m) == self.kind and m.key not in ranked]
+        ranked = {entry.matrix.model.name for entry in self.entries}
+        return [m for m in self.study.models if _kind(self.study, m) == self.kind and m.name not in ranked]
+
+    @property
+    def recipe_differences(self) -> list[str]:
+        """The options of the recipe in which its ranked models differ."""
+        recipes = [entry.matrix.model.options for entry in self.entries]
+        return [name for name in options_of(Recipe) if len({repr(one[name]) for one in recipes if name in one}) > 1]
 
     @property
     def provisional(self) -> bool:

@@ -28,7 +28,7 @@ def publish(*stores: Stores, **settings: Any) -> Results:
     said = (
         f"Published {counted(len(cells), 'cell')} in {to}, which takes {size / 1e6:,.2f} MB. It holds scores, "
         "lengths, positions, settings, and the names of datasets, models and subdomains, but no passage, question, "
-        "answer or prediction."
+        "answer or prediction, no folder of a path, and no private option of a plugin."
     )
     row = {"store": str(to), "cells": len(cells), "bytes": size}
     return Results(tuple(row), [row], [said], format=view.format)

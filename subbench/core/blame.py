@@ -11,7 +11,9 @@ from typing import Any
 
 from subbench.core.errors import SubbenchError, cause
 from subbench.core.example import Example
+from subbench.core.metric import FunctionMetric
 from subbench.core.modules import package_of
+from subbench.core.private_options import hide_private_values
 
 _PLUMBING = ("subbench", "contextlib", "importlib", "pluggy", "ast")
 
@@ -29,6 +31,12 @@ def plugin_of(component: object) -> str | None:
     return next(
         (PLUGINS[name] for code in code_of(component) if (name := package_of(code.__module__)) in PLUGINS), None
     )
+
+
+def is_built_in(component: object) -> bool:
+    """Whether it runs only subbench's code, which reads neither the ids nor the extra fields of examples."""
+    code = component.function if type(component) is FunctionMetric else type(component)
+    return str(getattr(code, "__module__", "")).startswith("subbench.builtin.")
 
 
 def whose(component: object) -> str:
@@ -51,6 +59,17 @@ def blame(what: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise SubbenchError(f"{what} failed{on_example(error)}: {located(error)}") from error
+
+
+@contextmanager
+def blame_component(kind: str, component: Any) -> Iterator[None]:
+    """`blame`, for a component's code. The error quotes none of its private options."""
+    try:
+        with blame(named(kind, component)):
+            yield
+    except SubbenchError as error:
+        error.args = tuple(hide_private_values(error.args, component))
+        raise
 
 
 def located(error: BaseException) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 
 from subbench.core.errors import SubbenchError, did_you_mean
+from subbench.core.private_options import private_options, replace_value
 
 T = TypeVar("T")
 
@@ -20,6 +21,7 @@ class Option:
     parse: Callable[[Any], Any] | None
     limits: Mapping[str, float]
     affects_results: bool = True
+    public: bool = False
 
 
 def option(
@@ -29,23 +31,23 @@ def option(
     shown: Any = None,
     parse: Callable[[Any], Any] | None = None,
     affects_results: bool = True,
+    public: bool = False,
     **limits: float,
 ) -> T:
     """Declare a dataclass field that users can set. Its annotation is its type.
 
     `limits` are `gt`, `ge`, `lt` and `le`. `parse` sees the user's value first and may raise `ValueError`.
     An option such as a number of threads has `affects_results=False`, which keeps it out of names and cells' keys.
+    One that takes free text may hold a secret, so it is neither published nor quoted in errors unless it is `public`.
     """
-    declared = Option(default, help, default if shown is None else shown, parse, limits, affects_results)
+    declared = Option(default, help, default if shown is None else shown, parse, limits, affects_results, public)
     return dataclasses.field(default=default, kw_only=True, metadata={"option": declared})
 
 
 def inherit(owner: type, name: str) -> Any:
     """Declare an option like `owner`'s, which is None until it is set."""
     like = options_of(owner)[name]
-    return option(
-        None, like.help, shown=like.shown, parse=like.parse, affects_results=like.affects_results, **like.limits
-    )
+    return dataclasses.field(default=None, kw_only=True, metadata={"option": dataclasses.replace(like, default=None)})
 
 
 def options_of(component: object) -> dict[str, Option]:
@@ -96,6 +98,9 @@ def configure(
         try:
             wanted[key] = _convert(value, types[key], declared[key])
         except ValueError as error:
+            if key in private_options(component):
+                reason = replace_value(str(error), str(value), "it")
+                raise SubbenchError(f"{owner}: {spell(key)} can't take the value that you gave: {reason}.") from None
             raise SubbenchError(f"{owner}: {spell(key)} can't be {value!r}: {error}.") from None
     return dataclasses.replace(component, **wanted)  # type: ignore[type-var]
 

@@ -8,7 +8,7 @@ from math import isnan
 from statistics import quantiles
 from typing import ClassVar, Literal
 
-from subbench.core.blame import blame, named
+from subbench.core.blame import blame_component
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Example
 from subbench.core.options import option
@@ -37,7 +37,7 @@ class QuantileAxis:
 
     def measures(self, examples: Sequence[Example]) -> list[float | None]:
         values: list[float | None] = []
-        with blame(named("axis", self)):
+        with blame_component("axis", self):
             for example in examples:
                 value = self.measure(example)
                 values.append(None if value is None or isnan(value) else float(value))

@@ -1,5 +1,6 @@
 """The spec grammar, `[PREFIX:]NAME[:key=value,...]`."""
 
+import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -7,12 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from subbench.core.errors import SubbenchError
-from subbench.core.options import changed_options
+from subbench.core.options import changed_options, options_of
 
 _KEY = r"[A-Za-z_][\w-]*="
 _NO_SECRET = r"(?:pad|bos|eos|sep|cls|unk|mask|start|end|stop|first|last|sort|group|cache)[-_]"
-_SECRET = rf"(?!{_NO_SECRET})(?:[\w-]+[-_](?:key|token|password|secret)|apikey|token|password|secret)"
+_SECRET = (
+    rf"(?!{_NO_SECRET})(?:(?:[\w-]*[-_]|api|access|secret|auth)?(?:key|token|auth)|[\w-]*(?:passw(?:or)?d|secret))"
+)
 HIDDEN = "***"
+OPTION = re.compile(rf"([:,]\s*)({_KEY[:-1]})=(.*?)(?=,\s*{_KEY}|$)", re.DOTALL)
+"""One option of a spec: the mark before it, its key and its value."""
 
 
 @dataclass(frozen=True)
@@ -34,25 +39,35 @@ def parse_spec(spec: str) -> tuple[str, dict[str, str]]:
     """The name, with its prefix if it has one, and the options."""
     name, *rest = re.split(f":(?={_KEY})", spec.strip(), maxsplit=1)
     if not name:
-        raise SubbenchError(f"The spec '{spec}' has no name. Write NAME or NAME:key=value.")
+        raise SubbenchError(f"The spec '{_without_values(spec)}' has no name. Write NAME or NAME:key=value.")
+    if re.search(rf"[,;]\s*{_KEY}", name) and not os.path.lexists(name):
+        start = re.split(rf"[,;]\s*{_KEY}", name)[0]
+        raise SubbenchError(f"The options of '{start}' must follow a colon, as in {start}:key=value.")
     options: dict[str, str] = {}
     for pair in re.split(rf",\s*(?={_KEY})", rest[0]) if rest else ():
         key, _, value = pair.partition("=")
         key = key.replace("-", "_")
         if key in options:
-            raise SubbenchError(f"The spec '{spec}' sets '{key}' twice. Keep one.")
+            raise SubbenchError(f"The spec '{_without_values(spec)}' sets '{key}' twice. Keep one.")
         options[key] = value
     return name, options
 
 
+def _without_values(spec: str) -> str:
+    """For an error, before it is known which options are private."""
+    return OPTION.sub(r"\1\2=...", spec)
+
+
 def spec_of(component: Any) -> str:
     """A component's name in results: its own, with the options that differ from the defaults."""
-    return with_options(str(component.name), changed_options(component))
+    options, declared = changed_options(component), options_of(component)
+    hidden = masked_options({name: value for name, value in options.items() if not declared[name].public})
+    return with_options(masked(str(component.name)), options | hidden)
 
 
 def with_options(name: str, options: Mapping[str, Any]) -> str:
     written = ",".join(f"{key}={as_written(value)}" for key, value in options.items())
-    return masked(f"{name}:{written}" if written else name)
+    return f"{name}:{written}" if written else name
 
 
 def masked(spec: str) -> str:

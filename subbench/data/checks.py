@@ -7,7 +7,7 @@ from itertools import filterfalse
 
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Answer, Example
-from subbench.core.text import assumed_language, composed, is_unspaced
+from subbench.core.text import assumed_language, is_unspaced
 from subbench.data import limits
 
 NA_IS_TEXT = 'NA, which is read as text. If R wrote it for no answer, save with na=""'
@@ -83,23 +83,6 @@ def check_language(examples: list[Example], stated: str, name: str) -> list[Exam
                 "Give its code, as in --language de or FILE:language=de, or en if it is English."
             )
     return examples
-
-
-def overlap(train: Sequence[Example], test: Sequence[Example]) -> list[tuple[str, str]]:
-    """What the test split shares with the training split: a sentence for the results, and the same with ids."""
-    tested = [(e.id, composed(e.context), composed(e.question)) for e in test]
-    passages = {context for _, context, _ in tested}
-    asked = {(context, composed(e.question)) for e in train if (context := composed(e.context)) in passages}
-    read = {context for context, _ in asked}
-    findings = {
-        "of the test questions are also in the training split, which inflates scores": [
-            name for name, context, question in tested if (context, question) in asked
-        ],
-        "new test questions are on passages that the training split also has": [
-            name for name, context, question in tested if context in read and (context, question) not in asked
-        ],
-    }
-    return [(f"{len(ids):,} {what}.", _with_ids(ids, what)) for what, ids in findings.items() if ids]
 
 
 def _is_sound(example: Example, split: str) -> bool:

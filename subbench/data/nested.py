@@ -32,6 +32,8 @@ def nested_examples(record: dict[str, Any], source: object, language: str, befor
                 answers, accepted = _answers(question, context)
             except FAULTS as error:
                 raise unreadable(f"the question {name!a} in {source}", error, "") from error
+            if _is_impossible(question):  # That tells it from a question which nobody labelled.
+                fields["is_impossible"] = True
             yield Example(name, context, asked, answers, title, fields, language, accepted)
 
 
@@ -45,9 +47,13 @@ def _fields(record: dict[str, Any]) -> dict[str, Any]:
     return {} if record.keys() <= _OF_THE_LAYOUT else fields_of(record, [k for k in record if k not in _OF_THE_LAYOUT])
 
 
+def _is_impossible(question: dict[str, Any]) -> bool:
+    return "is_impossible" in question and as_switch(question["is_impossible"])
+
+
 def _answers(question: dict[str, Any], context: str) -> tuple[tuple[Answer, ...], tuple[str, ...]]:
     """MRQA's examples are trained on their detected spans, and scored on their `answers`."""
-    if "is_impossible" in question and as_switch(question["is_impossible"]):
+    if _is_impossible(question):
         return (), ()
     answers = tuple([answer_of(answer) for answer in _listed(question, "answers")])
     if "detected_answers" not in question:

@@ -13,10 +13,12 @@ from subbench.reporting.shell import command
 from subbench.study.records import AxisRecord, ModelRecord, StudyRecord
 from subbench.study.settings import SHARED
 from subbench.study.shelf import Shelf
+from subbench.study.store import Store
 
 _CAVEATS = {
     "python_objects": "This study was given objects from Python, so the command needs plugins of the same names.",
     "plugin": "The command runs the code in its --plugin files. Read them first if the store is not yours.",
+    "censored": "Folders and private options (***) were left out of this command when it was published. Put in yours.",
 }
 
 
@@ -29,17 +31,21 @@ def reproducing(study: StudyRecord) -> list[str]:
     return [*commands, *_caveats(study)]
 
 
-def filling(boards: Sequence[Board], shelf: Shelf) -> Iterator[str]:
-    """For each model, a sentence on what `boards` lack of it, and the command that adds it."""
+def filling(boards: Sequence[Board], shelf: Shelf, to_share: bool = False) -> Iterator[str]:
+    """For each model, a sentence on what `boards` lack of it, and the command that adds it.
+
+    Text that is `to_share` names no folder above a published copy.
+    """
     holes: dict[tuple[object, ...], list[tuple[Board, ModelRecord]]] = defaultdict(list)
     for board in boards:
         unfinished = [entry.matrix.model for entry in board.entries if entry.matrix.unscored]
         for model in (*board.absent, *unfinished):
             source, _ = _source(board, model, shelf)
-            holes[id(source), model.key, board.size, board.metric.key].append((board, model))
+            holes[id(source), model.name, board.size, board.metric.key].append((board, model))
     for of_model in holes.values():
         (board, model), lacks = of_model[0], ", ".join(_lack(*hole) for hole in of_model)
-        study, folder = _source(board, model, shelf)
+        study, store = _source(board, model, shelf)
+        folder = Path(store.folder.resolve().name) if to_share and store.published else store.folder
         size = f" at size {board.size:,}" if board.size else ""
         yield f"Missing for {model.name} on {board.study.dataset}{size}, by {board.metric.name}: {lacks}. To add it:"
         seeds = [cell.seed for cell in board.study.cells if cell.model == model.name]
@@ -65,11 +71,9 @@ def _lack(board: Board, model: ModelRecord) -> str:
     return axis
 
 
-def _source(board: Board, model: ModelRecord, shelf: Shelf) -> tuple[StudyRecord, Path]:
+def _source(board: Board, model: ModelRecord, shelf: Shelf) -> tuple[StudyRecord, Store]:
     """The model's latest study, and of those one with the board's axis, if there is any."""
-    sources = [
-        (s, store.folder) for s, store in shelf.sources_of(board.study) if model.key in (m.key for m in s.models)
-    ]
+    sources = [(study, store) for study, store in shelf.sources_of(board.study) if _place(model, study) is not None]
     return max(reversed(sources), key=lambda source: board.axis.key in (axis.key for axis in source[0].axes))
 
 
@@ -83,8 +87,14 @@ def _only(study: StudyRecord, model: ModelRecord) -> dict[str, list[Any]]:
     given = [(name, spec) for name in ("model", "predictions") for spec in study.settings.get(name) or ()]
     if len(given) != len(study.models):  # One was given twice.
         return {}
-    name, spec = given[[own.key for own in study.models].index(model.key)]
+    name, spec = given[_place(model, study) or 0]
     return {"model": [], "predictions": [], name: [spec]}
+
+
+def _place(model: ModelRecord, study: StudyRecord) -> int | None:
+    """Among the study's models. Merging may have changed its name."""
+    places = [at for at, other in enumerate(study.models) if (other.key, other.origin) == (model.key, model.origin)]
+    return max(places, key=lambda at: study.models[at].name == model.name, default=None)
 
 
 def _command(study: StudyRecord, changes: Mapping[str, Any], out: Path | None = None) -> Command:

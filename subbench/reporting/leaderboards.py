@@ -9,9 +9,10 @@ from subbench.analysis.matrix import Matrix
 from subbench.analysis.verdicts import finding
 from subbench.core.contracts import ALL
 from subbench.core.grouping import grouped
-from subbench.core.words import amounts
+from subbench.core.words import amounts, listed
 from subbench.reporting.blocks import Cell, Number, Table
 from subbench.reporting.findings import HOLE, about_intervals, best_marked, shown_gap
+from subbench.reporting.methods import recipe_in_words
 
 COLUMNS = (
     *("dataset", "axis", "size", "metric", "rank", "model", "seeds", "out_of_subdomain", "low", "high"),
@@ -95,7 +96,9 @@ def _scores(matrix: Matrix) -> dict[str, Estimate | None]:
 
 def title(board: Board) -> str:
     said = _caption(board, board.axis.name, board.size)
-    return f"{said} (provisional ranks)" if board.provisional else said
+    cautions = {"provisional ranks": board.provisional, "recipes differ": board.recipe_differences}
+    caution = "; ".join(words for words, applies in cautions.items() if applies)
+    return f"{said} ({caution})" if caution else said
 
 
 def _caption(board: Board, axis: str, size: int) -> str:
@@ -140,6 +143,21 @@ def key(boards: Sequence[Board]) -> Iterator[str]:
         yield "A range of ranks is a tie: paired tests, with Holm's correction, can't tell those models apart."
     if one_seed:
         yield "Ranks are provisional where a model has one seed, which says nothing about the noise of training."
+    yield from _about_recipes(ranked)
+
+
+def _about_recipes(boards: Sequence[Board]) -> Iterator[str]:
+    unequal = [board for board in boards if board.recipe_differences]
+    names = list(dict.fromkeys(name for board in unequal for name in board.recipe_differences))
+    recipes = {
+        entry.matrix.model.name: recipe_in_words(entry.matrix.model, names)
+        for board in unequal
+        for entry in board.entries
+    }
+    models_of = grouped(filter(recipes.get, recipes), recipes.__getitem__)
+    if models_of:
+        parts = [f"{recipe} for {listed(models)}" for recipe, models in models_of.items()]
+        yield f"Where recipes differ, a rank is that of a model with its recipe: {'; '.join(parts)}."
 
 
 def left_out(found: Sequence[Board], shown: Sequence[Board]) -> Iterator[str]:

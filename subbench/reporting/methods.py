@@ -1,10 +1,11 @@
 """How a study was done: its settings and versions, and a paragraph to paste into a paper."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from subbench.analysis.matrix import Matrix
 from subbench.core.contracts import ALL
+from subbench.core.grouping import grouped
 from subbench.core.specs import as_written
 from subbench.core.words import amounts, counted, listed
 from subbench.reporting.blocks import Table
@@ -14,59 +15,94 @@ from subbench.study.records import ModelRecord, StudyRecord
 from subbench.study.settings import SHARED
 from subbench.study.shelf import Shelf
 
+_OPTION_WORDS = {"max_length": "window length"}
 
-def paragraph(found: Sequence[Matrix], shelf: Shelf) -> str:
-    """For the complete matrices of one dataset. It tells what was done, not what was planned."""
-    first = found[0]
+
+def paragraph(matrices: Sequence[Matrix], shelf: Shelf) -> str:
+    """For the complete matrices of one dataset. It tells what was done with each model, not what was planned."""
+    first = matrices[0]
     versions = listed(study.versions.get("subbench", "") for study, _ in shelf.sources_of(first.study))
-    axes = {m.axis.name: "; ".join(f"{name}: {rule}" for name, rule in m.axis.subdomains.items()) for m in found}
-    split = listed(f"{name} ({rules})" for name, rules in axes.items() if name)
-    tested = f"{counted(first.columns.counts[ALL], 'test example')} by {listed(map(metric_name, found))}"
+    rules_of = {m.axis.name: "; ".join(f"{name}: {rule}" for name, rule in m.axis.subdomains.items()) for m in matrices}
+    axes = listed(f"{name} ({rules})" for name, rules in rules_of.items() if name)
+    sentences = [f"We used subbench {versions}, which follows Lyu, Foster and Graham (2022)."]
+    if axes:
+        sentences.append(f"We split {first.study.dataset} into subdomains by {axes}.")
+    by_model = grouped(matrices, lambda matrix: _with_recipe(matrix.model, matrix.trained))
+    if first.trained:
+        for samples, models in grouped(by_model, lambda model: _samples(by_model[model], len(rules_of))).items():
+            sentences.append(f"We trained {listed(models)} on random samples of each subdomain: {samples}.")
+    tests = counted(first.columns.counts[ALL], "test example")
+    if any("held out by document" in note for note in first.study.notes):
+        tests += ", held out from the training data by document,"
+    models_by_metrics = grouped(by_model, lambda model: listed(map(metric_name, by_model[model])))
+    for metrics, models in models_by_metrics.items():
+        if first.trained:
+            names = listed(by_model[model][0].model.name for model in models)
+            sentences.append(
+                f"We scored {names if len(models_by_metrics) > 1 else 'each model'} on {tests} by {metrics}."
+            )
+        else:
+            sentences.append(f"We scored {listed(models)} on {tests} by {metrics}, with no further training.")
+    return " ".join([*sentences, *_statistics(matrices)])
+
+
+def _samples(of_model: Sequence[Matrix], all_axes: int) -> str:
+    """The sizes, seeds and control that one model had on each axis."""
+    places = {(matrix.axis.name, matrix.size): matrix for matrix in of_model}
+    designs: dict[str, list[str]] = {}
+    for axis, by_size in grouped(places.values(), lambda matrix: matrix.axis.name).items():
+        for (seeds, has_control), alike in grouped(by_size, lambda m: (len(m.seeds), bool(m.mixed))).items():
+            design = f"{amounts(sorted(matrix.size for matrix in alike))} examples, with {counted(seeds, 'seed')}"
+            designs.setdefault(design + (" and a mixed control" if has_control else ""), []).append(axis)
+    return "; ".join(
+        f"{design}, on {'every axis' if len(axes) == all_axes > 1 else listed(axes)}"
+        for design, axes in designs.items()
+    )
+
+
+def _statistics(matrices: Sequence[Matrix]) -> Iterator[str]:
+    first, seeds = matrices[0], {len(matrix.seeds) for matrix in matrices}
     documents = f"between test documents (cluster-robust, over {documents_of(first)})"
-    said = [f"We used subbench {versions}, which follows Lyu, Foster and Graham (2022)."]
-    said += [f"We split {first.study.dataset} into subdomains by {split}."] if split else []
-    if not first.trained:
-        return " ".join(
-            [
-                *said,
-                f"We scored {listed(m.model.name for m in found)} on {tested}, with no further training.",
-                f"Intervals are 95% t intervals from the variance {documents}.",
-                "Systems are ranked by their worst subdomain, with ties from Holm-corrected paired t tests.",
-            ]
+    if first.trained:
+        yield "The gap is the mean score on the subdomain trained on, minus the mean score on the others."
+    if seeds == {1}:
+        yield f"Intervals are 95% t intervals from the variance {documents}."
+    else:
+        yield (
+            f"Intervals are 95% t intervals that add the variance between seeds to that {documents}, with "
+            "Welch–Satterthwaite degrees of freedom."
         )
-    sizes, seeds = sorted({m.size for m in found}), sorted({len(m.seeds) for m in found})
-    repeats = counted(seeds[0], "seed") if len(seeds) == 1 else f"{seeds[0]} to {seeds[-1]} seeds"
-    control = ", and on a mixed control of the same size" if any(m.mixed for m in found) else ""
-    models = listed(_with_recipe(model) for model in {m.model.key: m.model for m in found}.values())
-    said += [
-        f"We trained {models} on random samples of {amounts(sizes)} examples from each subdomain{control}, "
-        f"with {repeats}, and scored each model on {tested}.",
-        "The gap is the mean score on the subdomain trained on, minus the mean score on the others.",
-        f"Intervals are 95% t intervals that add the variance between seeds to that {documents}, with "
-        "Welch–Satterthwaite degrees of freedom."
-        if seeds != [1]
-        else f"Intervals are 95% t intervals from the variance {documents}.",
-        *(["With one seed, they do not cover the variance of training."] if 1 in seeds else []),
-        "Models are ranked by their out-of-subdomain score, with ties from Holm-corrected paired t tests.",
-    ]
-    return " ".join(said)
+    if first.trained and 1 in seeds:
+        yield "With one seed, they do not cover the variance of training."
+    if len({matrix.model.name for matrix in matrices}) > 1:
+        ranked = "Models are ranked by their out-of-subdomain score"
+        if not first.trained:
+            ranked = "Systems are ranked by their " + (
+                "worst subdomain" if any(m.axis.name for m in matrices) else "score"
+            )
+        yield f"{ranked}, with ties from Holm-corrected paired t tests."
 
 
-def _with_recipe(model: ModelRecord) -> str:
-    phrases = {
-        "epochs": "epochs",
-        "batch_size": "batch size",
-        "learning_rate": "learning rate",
-        "max_length": "window length",
-        "stride": "stride",
-    }
-    parts = [f"{words} {as_written(value)}" for name, words in phrases.items() if (value := model.options.get(name))]
-    return f"{model.marked_name} ({', '.join(parts)})" if parts else model.marked_name
+def _with_recipe(model: ModelRecord, trained: bool) -> str:
+    if not trained:
+        return model.name
+    recipe = recipe_in_words(model, ("epochs", "batch_size", "learning_rate", "max_length", "stride"))
+    return f"{model.marked_name} ({recipe})" if recipe else model.marked_name
+
+
+def recipe_in_words(model: ModelRecord, names: Iterable[str]) -> str:
+    """Those of these options that the model has."""
+    values = {name: model.options[name] for name in names if model.options.get(name) is not None}
+    return ", ".join(
+        f"{_OPTION_WORDS.get(name, name.replace('_', ' '))} {as_written(value)}" for name, value in values.items()
+    )
 
 
 def settings_table(study: StudyRecord, shelf: Shelf) -> Table:
     settings = {
-        name: value for name, value in study.settings.items() if name not in (*SHARED, "python_objects", "suite")
+        name: value
+        for name, value in study.settings.items()
+        if name not in (*SHARED, "python_objects", "censored", "suite")
     }
     details = [shelf.details(key) for key in {cell.key for cell in study.cells}]
     libraries = sorted({f"{name} {version}" for cell in details for name, version in cell.get("versions", {}).items()})

@@ -41,7 +41,7 @@ def page(matrices: Sequence[Matrix], stories: Sequence[Story], prints: Sequence[
             stories=stories,
             prints=prints,
             notes=study_notes(matrices, shelf),
-            missing=list(filling(shown, shelf)),
+            missing=list(filling(shown, shelf, to_share=True)),
             paragraphs=[methods.paragraph(group, shelf) for group in by_data.values()],
             studies=[(study, methods.settings_table(study, shelf)) for study in _sources(matrices, shelf)],
             choices=_choices(matrices),

@@ -54,11 +54,7 @@ def _exceptions(axis: AxisPlan, settings: Settings) -> Iterator[str]:
         yield f"{axis.name} is fitted again on the test split, where {rules}."
     if axis.sizes and max(axis.sizes) < max(settings.sizes):
         yield f"{axis.name}: sizes are cut to {max(axis.sizes):,}, which is all that its smallest subdomain has."
-    untested = [subdomain.name for subdomain in axis.subdomains if subdomain.left_out and not subdomain.test]
-    if tiny := [subdomain.name for subdomain in axis.subdomains if subdomain.left_out and subdomain.test]:
-        yield f"{axis.name}: too few examples to train on, so counted only in 'all': {', '.join(tiny)}."
-    if untested:
-        yield f"{axis.name}: no test example is in: {', '.join(untested)}."
+    yield from axis.notes
 
 
 def cost(plans: Sequence[Plan], jobs: Sequence[Job], forecast: Forecast | None) -> Iterator[str]:

@@ -23,7 +23,7 @@ class Story:
 
 def stories(found: Sequence[Matrix], shelf: Shelf) -> Iterator[Story]:
     """Each is about the largest complete matrix of the first ranked metric."""
-    groups = grouped(found, lambda matrix: (matrix.study.data, matrix.axis.key, matrix.model.key))
+    groups = grouped(found, lambda matrix: (matrix.study.data, matrix.axis.key, matrix.model.name))
     examples = cache(shelf.test_examples)
     for group in groups.values():
         if begun := [matrix for matrix in group if any(matrix.rows.values())]:

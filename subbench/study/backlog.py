@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from subbench.core.blame import located, whose
 from subbench.core.errors import SubbenchError
 from subbench.core.grouping import grouped
+from subbench.core.private_options import hide_private_values
 from subbench.study.parcel import Parcel
 from subbench.study.plan import Job, Plan
 from subbench.study.store import Store
@@ -41,7 +42,8 @@ def check_models(jobs: Sequence[Job], dry_run: bool) -> None:
             try:
                 check(Parcel.of(own).distinct(), dry_run)
             except Exception as error:
-                raise SubbenchError(f"Can't use the model '{name}'{whose(model)}. {located(error)}") from error
+                reason = hide_private_values(located(error), model)
+                raise SubbenchError(f"Can't use the model '{name}'{whose(model)}. {reason}") from error
 
 
 def check_published(plan: Plan, store: Store) -> None:

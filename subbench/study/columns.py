@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Hashable, Iterable, Sequence
+from functools import cache
 from typing import Any
 
 from subbench.core.example import Answer, Example, Missing
-from subbench.core.text import composed, count_words
+from subbench.core.text import count_words
+from subbench.data.similarity import bare_text
 
 Columns = dict[str, Sequence[Any]]
 FACTS = {"cells": ("words", "start"), "tests": ("document", "passage", "context_characters", "words", "start")}
@@ -14,10 +16,11 @@ _PLAIN = ("id", "title", "context", "question", "language")
 
 def test_facts(examples: Sequence[Example]) -> Columns:
     """An example with no title has no document. `words` and `start` are those of the first gold answer."""
-    documents = numbered(composed(example.title) for example in examples)
+    bare = cache(bare_text)
+    documents = numbered(bare(example.title) for example in examples)
     return {
         "document": [number if example.title else None for number, example in zip(documents, examples, strict=True)],
-        "passage": numbered(composed(example.context) for example in examples),
+        "passage": numbered(bare(example.context) for example in examples),
         "context_characters": [len(example.context) for example in examples],
         **prediction_facts([example.answer or Answer("") for example in examples], examples),
     }

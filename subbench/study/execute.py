@@ -6,13 +6,14 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any, Protocol
 
-from subbench.core.blame import blame, named, plugin_of
+from subbench.core.blame import blame_component, is_built_in, plugin_of
 from subbench.core.contracts import Executor, Failure, Result, Task
 from subbench.core.errors import SubbenchError
 from subbench.core.monitor import Progress
 from subbench.study.backlog import is_done
 from subbench.study.parcel import Parcel
 from subbench.study.plan import Job, Plan
+from subbench.study.privacy import Censor
 from subbench.study.records import Partition
 from subbench.study.scoring import score_cell, scores
 from subbench.study.store import Store
@@ -38,12 +39,13 @@ def record(plan: Plan, store: Store) -> None:
     store.add_test(plan.test.hash, plan.test.examples)
     if plan.groups:
         store.add_groups(plan.test.hash, str(plan.settings.group_by), plan.groups)
-    for axis in plan.axes:
-        if isinstance(axis.partition, Partition):
-            store.add_partition(axis.partition)
+    partitions = {axis.partition.key: axis.partition for axis in plan.axes if isinstance(axis.partition, Partition)}
+    for partition in partitions.values():
+        store.add_partition(partition)
+    censor = Censor.of([plan.record])
     for fingerprint, partition in plan.fits.items():
-        store.add_fit(fingerprint, partition)
-    store.add_study(plan.record)
+        store.add_fit(fingerprint, censor.partition(partition) if store.published else partition)
+    store.add_study(censor.study(plan.record, partitions) if store.published else plan.record, plan.record.key)
 
 
 def train(plans: Sequence[Plan], jobs: Sequence[Job], executor: Executor, store: Store, observer: Observer) -> None:
@@ -71,7 +73,7 @@ def train(plans: Sequence[Plan], jobs: Sequence[Job], executor: Executor, store:
         claims.drop(outcome.key)
         observer.finished(outcome)
 
-    with claims_on(store) as claims, blame(named("executor", executor)):
+    with claims_on(store) as claims, blame_component("executor", executor):
         while left:
             free = claimed()
             if first := next(free, None):
@@ -101,22 +103,36 @@ def _attributed(job: Job, failure: Failure) -> Failure:
 
 def _keep(job: Job, result: Result, plans: Sequence[Plan], store: Store) -> Result | Failure:
     task = job.task
-    metrics = {key: metric for plan in plans if task.key in plan.jobs for key, metric in plan.metrics.items()}
+    own_plans = [plan for plan in plans if task.key in plan.jobs]
+    metrics = {key: (metric, plan.test) for plan in own_plans for key, metric in plan.metrics.items()}
     scored = {}
-    for key, metric in metrics.items():
+    for key, (metric, test) in metrics.items():
         try:
-            scored[key] = scores(metric, result.predictions, job.test.examples)
+            scored[key] = scores(metric, result.predictions, test.examples)
         except SubbenchError as error:
             # A metric's fault must not stop the training, and `score` meets it again if the predictions are kept.
             if store.published:
                 return Failure(task.key, str(error))
     about = {"model": task.model_key, "sample": task.sample, "test": task.test, "seed": task.seed}
-    store.add_cell(task.key, {**result.details, **about}, result.predictions, job.test.examples, scored)
+    details = {**result.details, **about}
+    if store.published:
+        details = Censor.of(plan.record for plan in own_plans).json(details)
+    store.add_cell(task.key, details, result.predictions, job.test.examples, scored)
     if result.files:
         store.add_model(job.cell, result.files)
     return result
 
 
 def score(plan: Plan, store: Store) -> None:
-    for key in filter(store.has_cell, () if store.published else plan.jobs):
-        score_cell(store, key, plan.metrics, plan.test.examples)
+    """A plugin's metric may have changed, so it also scores the cells that earlier studies scored by that name."""
+    if store.published:
+        return
+    metrics_of = {key: dict(plan.metrics) for key in plan.jobs}
+    foreign = {record.name: record.key for record in plan.record.metrics if not is_built_in(plan.metrics[record.key])}
+    for study in store.studies() if foreign else ():
+        keys = [foreign[metric.name] for metric in study.metrics if metric.name in foreign]
+        if keys and study.test == plan.record.test:
+            for cell in study.cells:
+                metrics_of.setdefault(cell.key, {}).update({key: plan.metrics[key] for key in keys})
+    for cell_key in filter(store.has_cell, metrics_of):
+        score_cell(store, cell_key, metrics_of[cell_key], plan.test.examples)

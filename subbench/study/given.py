@@ -1,7 +1,7 @@
 """A predictions file, standing in for the model that wrote it."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -23,6 +23,8 @@ from subbench.data.reading import counting
 class Predictions:
     name: str
     answers: Mapping[str, str] = field(repr=False)
+    origin: str = field(default="", compare=False)
+    """The file that it was read from."""
 
     def fingerprint(self) -> str:
         return digest("predictions", self.answers)
@@ -33,15 +35,19 @@ class Predictions:
     def run(self, sample: Sequence[Example], test: Sequence[Example], seed: int) -> list[Answer]:
         return [Answer(self.answers[e.id]) if e.id in self.answers else MISSING for e in test]
 
-    def compare(self, test: Sequence[Example]) -> list[tuple[str, str]]:
-        """A sentence on the ids that are missing and one on those that are unknown, each with a notice of the first."""
+    def compare(self, test: Sequence[Example], known_ids: Container[str]) -> list[tuple[str, str]]:
+        """A sentence on the ids that are missing and one on those that are unknown, each with a notice of the first.
+
+        `test` holds the examples that are scored, and `known_ids` those of the whole split.
+        """
         ids = Counter(example.id for example in test)
         if shared := [key for key, count in ids.items() if count > 1]:
             raise SubbenchError(
                 f"The ids are ambiguous: {len(shared):,} of them, such as '{shared[0]}', each belong to several test "
                 "examples, so predictions can't be matched. Give each example its own id."
             )
-        missing, unknown = [key for key in ids if key not in self.answers], [k for k in self.answers if k not in ids]
+        missing = [key for key in ids if key not in self.answers]
+        unknown = [key for key in self.answers if key not in known_ids]
         if len(missing) == len(ids):
             raise SubbenchError(
                 f"The predictions '{self.name}' have none of the test split's ids, such as '{missing[0]}'. "
@@ -76,8 +82,11 @@ def predictions(wanted: object, number: int, encoding: str | None) -> Prediction
     if not isinstance(wanted, str | PathLike):
         items = wanted if isinstance(wanted, list) else [dict(wanted) if isinstance(wanted, Mapping) else wanted]
         records = frame_records(wanted) if hasattr(wanted, "columns") else enumerate(map(plain, items), 1)
-        return Predictions(name := f"predictions-{number}", predictions_of(counting("row", records), name))
+        name = f"predictions-{number}"
+        return Predictions(name, predictions_of(counting("row", records), name), origin=name)
     file, given = parse_spec(wanted) if isinstance(wanted, str) else (wanted, {})
     path, options = Path(file).expanduser(), configure(_Options(), given, f"The predictions file {file}")
     answers = read_predictions(path, options.encoding or encoding, options.column)
-    return Predictions(options.label or Path(path.name.removesuffix(".gz")).stem, answers)
+    return Predictions(
+        options.label or Path(path.name.removesuffix(".gz")).stem, answers, f"{path.resolve()} {options.column}"
+    )

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from math import ceil
 from os import PathLike, fspath
 
-from subbench.core.blame import blame, named
+from subbench.core.blame import blame_component
 from subbench.core.contracts import Model, Setup
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Example
-from subbench.core.fingerprint import identity
+from subbench.core.fingerprint import digest, identity
 from subbench.core.options import option_values
 from subbench.core.recipe import Recipe
 from subbench.core.registry import Registry
 from subbench.core.specs import masked_options, parse_spec, spec_of
 from subbench.core.text import count_words
+from subbench.study.given import Predictions
 from subbench.study.records import ModelRecord
 from subbench.study.splits import Splits
 
@@ -39,7 +40,7 @@ def entry(registry: Registry, wanted: object) -> Entry:
 
 
 def prepared(entry: Entry, setup: Setup, trains: bool) -> tuple[Model, ModelRecord]:
-    with blame(named("model", entry.model)):
+    with blame_component("model", entry.model):
         model = entry.model.prepare(setup) if hasattr(entry.model, "prepare") else entry.model
         key = identity("model", model, model.fingerprint())
     if not trains and not getattr(model, "fine_tuned", True):
@@ -48,7 +49,9 @@ def prepared(entry: Entry, setup: Setup, trains: bool) -> tuple[Model, ModelReco
             "Train it with `subbench run`, or give a checkpoint such as deepset/roberta-base-squad2."
         )
     options = masked_options(option_values(model))
-    return model, ModelRecord(entry.name, key, options, bool(getattr(model, "fine_tuned", False)))
+    fine_tuned = bool(getattr(model, "fine_tuned", False))
+    origin = entry.model.origin if isinstance(entry.model, Predictions) else spec_of(entry.model)
+    return model, ModelRecord(entry.name, key, options, fine_tuned, origin=digest(key, origin))
 
 
 def default_recipe(splits: Splits, trains: bool) -> Recipe:

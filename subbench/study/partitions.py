@@ -9,7 +9,7 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from subbench.core.blame import blame, named
+from subbench.core.blame import blame_component, is_built_in, named
 from subbench.core.contracts import ALL, MIXED, Axis, FittedAxis
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Example
@@ -18,7 +18,7 @@ from subbench.core.registry import Registry
 from subbench.core.specs import spec_of
 from subbench.study.folder import Damaged
 from subbench.study.records import Partition
-from subbench.study.sampling import Pool
+from subbench.study.sampling import Pool, with_extras
 from subbench.study.splits import Splits
 from subbench.study.store import Store
 
@@ -68,11 +68,13 @@ class Partitioner:
         return partition
 
     def _one(self, axis: Any, splits: Splits, test: Pool) -> Partition | Pending:
-        with blame(named("axis", axis)):
+        with blame_component("axis", axis):
             if not hasattr(axis, "fingerprint"):
                 return self._fit(axis, splits, test)
             data = splits.train.hash, splits.test.hash, test.hash, self._test_only
             key = digest(axis.name, identity("axis", axis, axis.fingerprint()), data)
+            if not is_built_in(axis):
+                key = with_extras(key, splits.train.extras_hash, splits.test.extras_hash)
             if known := self.fits.get(key) or self._stored(key):
                 return known
             if self._dry_run and not getattr(axis, "ready", lambda _: False)([*splits.train.given, *test.given]):

@@ -1,11 +1,12 @@
 """From settings to the cells that they ask for. Planning trains no cell and leaves the store as it is."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import product
 from typing import TypeVar
 
+from subbench.core.blame import is_built_in
 from subbench.core.contracts import MIXED, Metric, Model, Setup, Task
 from subbench.core.errors import SubbenchError
 from subbench.core.fingerprint import digest
@@ -17,8 +18,9 @@ from subbench.core.specs import spec_of
 from subbench.study import given, models, scoring
 from subbench.study.groups import BUILT_IN, field_groups
 from subbench.study.partitions import Partitioner, Pending, crossing
+from subbench.study.privacy import Censor, private_parts
 from subbench.study.records import AxisRecord, CellRecord, ModelRecord, Partition, StudyRecord
-from subbench.study.sampling import Pool, Sample
+from subbench.study.sampling import Pool, Sample, with_extras
 from subbench.study.settings import Settings
 from subbench.study.splits import SplitLoader, Splits
 from subbench.study.store import Store
@@ -86,30 +88,40 @@ class Planner:
         entries = list(by_name("models", entries, lambda entry: entry.name).values())
 
         splits = self._loader.load(settings)
-        test = splits.test.first(settings.eval_size)
-        findings = [finding for file in files for finding in file.compare(splits.test.given)]
+        test = splits.tested
+        known_ids = {example.id for example in splits.test.given} | splits.unlabelled_ids
+        findings = [finding for file in files for finding in file.compare(test.given, known_ids)]
         recipe = settings.over(models.default_recipe(splits, trains))
         setup = Setup(recipe, self._pins, settings.trust_remote_code)
         ready = [models.prepared(entry, setup, trains) for entry in entries]
         scored = [*metrics.values(), *([registry.resolve("metric", "f1")] if trains else [])]
-        metric_records = [scoring.tried(metric, test.examples[0]) for metric in scored]
+        metric_records = [scoring.tried(metric, test) for metric in scored]
         by_field = settings.group_by not in (None, *BUILT_IN)
         groups = field_groups(str(settings.group_by), test.examples) if by_field else []
 
         partitioner = Partitioner(self._store, dry_run=settings.dry_run, test_only=not trains)
         parts = {name: partitioner.partition(axis, splits, test) for name, axis in axes.items()}
+        sides = [side for axis in axes.values() for side in axis.axes]
+        components = [*sides, *metrics.values(), *splits.sources, *(e.model for e in entries), *(m for m, _ in ready)]
+        private = private_parts(settings.described(), components)
+        if self._store.published:
+            censor = Censor([private])
+            parts = {name: censor.partition(p) if isinstance(p, Partition) else p for name, p in parts.items()}
         parts = parts or {"": Partition(test.hash, {}, {}, [], [None] * len(test), [])}
         plans = [axis_plan(name, partition, splits.train, settings) for name, partition in parts.items()]
         fitted = [(plan, plan.partition) for plan in plans if isinstance(plan.partition, Partition)]
         needs = {about.key: needs_of(model, registry.versions) for model, about in ready}
         jobs = [job for plan in plans for job in _jobs(plan, ready, needs, splits.train, test, settings)]
         notes = [*splits.notes, *(note for _, partition in fitted for note in partition.notes)]
+        notes += [note for plan in plans for note in plan.notes]
         record = StudyRecord(
             dataset=splits.name,
             train=splits.train.hash if trains else None,
             test=test.hash,
             axes=[AxisRecord(p.name, found.key, {s: found.test_rules[s] for s in p.kept}) for p, found in fitted],
-            models=[record for _, record in ready],
+            models=[
+                replace(about, key=_key_on_data(model, about, splits.train, test, trains)) for model, about in ready
+            ],
             metrics=metric_records[: len(metrics)],
             cells=[job.cell for job in jobs],
             notes=[*dict.fromkeys(notes), *(note for note, _ in findings)],
@@ -118,6 +130,7 @@ class Planner:
             pins=dict(self._pins),
             created=datetime.now(UTC).isoformat(),
             f1=metric_records[-1].key if trains else None,
+            private=private,
         )
         notices = [notice for _, notice in findings]
         if any(getattr(settings, name) is not None for name in options_of(Recipe)):
@@ -156,12 +169,22 @@ def by_name(kind: str, components: Iterable[T], name: Callable[[T], str]) -> dic
 def _jobs(
     axis: AxisPlan, ready: Ready, needs: Mapping[str, Needs], train: Pool, test: Pool, settings: Settings
 ) -> Iterator[Job]:
+    trains = settings.verb == "run"
+    test_name = with_extras(test.hash, test.row_numbers_hash)
     for (seed, trained_on, sample), (model, about) in product(_samples(axis, train, settings), ready):
-        key = digest(about.key, seed, sample.hash, test.hash)
+        key = digest(_key_on_data(model, about, train, test, trains), seed, sample.hash, test.hash)
+        sample_name = with_extras(sample.hash, sample.pool.extras_hash)
         cell = CellRecord(axis.name, about.name, trained_on, sample.size, seed, key)
         work = round(training_cost(model) * sample.size + len(test))
-        task = Task(key, model, about.key, sample.hash, test.hash, seed, settings.keep_models, work, needs[about.key])
+        task = Task(key, model, about.key, sample_name, test_name, seed, settings.keep_models, work, needs[about.key])
         yield Job(task, cell, sample, test)
+
+
+def _key_on_data(model: Model, record: ModelRecord, train: Pool, test: Pool, trains: bool) -> str:
+    """Any model but a built-in one may read row numbers and the extra fields of its sample, so they are part of it."""
+    if is_built_in(model):
+        return record.key
+    return with_extras(record.key, train.extras_hash if trains else "", test.row_numbers_hash)
 
 
 def training_cost(model: Model) -> float:

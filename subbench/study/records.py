@@ -1,6 +1,6 @@
 """What a store keeps about a study. None of it needs the dataset, the models or the plugins to be read."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -42,10 +42,14 @@ class AxisRecord:
 
 @dataclass(frozen=True)
 class ModelRecord:
+    """`origin` is the same under any label. `family` stands for a name that was changed in publishing it."""
+
     name: str
     key: str
     options: dict[str, Any]
     fine_tuned: bool
+    origin: str | None = None
+    family: str | None = None
 
     @property
     def marked_name(self) -> str:
@@ -82,6 +86,14 @@ class CellRecord:
 
 
 @dataclass(frozen=True)
+class Private:
+    """What publishing must take out of a study: the values of plugins' free-text options, by name, and paths."""
+
+    options: dict[str, list[str]]
+    paths: list[str]
+
+
+@dataclass(frozen=True)
 class StudyRecord:
     """`train` and `test` are the hashes of the examples; `pins` are what models noted of their versions.
 
@@ -102,11 +114,21 @@ class StudyRecord:
     pins: dict[str, Any]
     created: str
     f1: str | None = None
+    private: Private | None = None
 
     def __post_init__(self) -> None:
         models, axes = {model.name for model in self.models}, {axis.name for axis in self.axes}
         if any(cell.model not in models or cell.axis not in axes for cell in self.cells):
             raise ValueError("it has a cell of an unknown model or axis")
+
+    @property
+    def key(self) -> str:
+        """The same command again has the same key, and replaces the record."""
+        models = [
+            {name: getattr(model, name) for name in ("name", "key", "options", "fine_tuned")} for model in self.models
+        ]
+        axes, metrics, cells = ([asdict(one) for one in part] for part in (self.axes, self.metrics, self.cells))
+        return digest([self.dataset, self.test, axes, models, metrics, cells, *filter(None, [self.group_by])])
 
     @property
     def data(self) -> tuple[str | None, str]:

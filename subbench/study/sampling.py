@@ -9,6 +9,7 @@ from typing import Self
 
 from subbench.core.contracts import MIXED
 from subbench.core.example import Example
+from subbench.core.fingerprint import digest
 from subbench.core.memory import collector_paused
 
 _BYTES = 12
@@ -35,20 +36,33 @@ class Pool:
     @cached_property
     @collector_paused()
     def _keyed(self) -> list[tuple[bytes, Example]]:
-        """A key hashes the context, then the question and first answer, then all the rest."""
+        """A key hashes the context, then the question and first answer, then the rest but for `extras_hash`'s part."""
         context_hash = cache(_hash)
         keyed = []
         for example in self.given:
             answers = [(answer.text, answer.start) for answer in example.answers]
-            fields = json.dumps(dict(example.fields), sort_keys=True, default=str) if example.fields else ""
             asked = _hash(f"{example.question}\0{answers[0][0] if answers else ''}")
-            rest = f"{example.id}\0{example.title}\0{example.language}\0{answers!a}\0{example.accepted!a}\0{fields}"
+            own_id = "" if _is_row_number(example.id) else example.id
+            rest = f"{own_id}\0{example.title}\0{example.language}\0{answers!a}\0{example.accepted!a}\0"
             keyed.append((context_hash(example.context) + asked + _hash(rest), example))
+        if len({key for key, _ in keyed}) < len(keyed):  # Twins are ordered by their fields.
+            keyed.sort(key=lambda pair: _fields_as_text(pair[1]))
         return sorted(keyed, key=lambda pair: pair[0])
 
     @cached_property
     def hash(self) -> str:
+        """It is the same when a file without ids is sorted, or gets another column."""
         return self.hash_of(range(len(self)))
+
+    @cached_property
+    def row_numbers_hash(self) -> str:
+        """Of the ids that only number a file's rows. Empty if there are none."""
+        return _hash_all([example.id if _is_row_number(example.id) else "" for example in self.examples])
+
+    @cached_property
+    def extras_hash(self) -> str:
+        """Of what `hash` leaves out: row numbers and extra fields. Only a plugin can read those. Empty if none."""
+        return _hash_all([self.row_numbers_hash, *map(_fields_as_text, self.examples)])
 
     def hash_of(self, indices: Iterable[int]) -> str:
         """A name for these examples in this order."""
@@ -88,6 +102,23 @@ class Sample:
     @cached_property
     def hash(self) -> str:
         return self.pool.hash_of(self.order[: self.size])
+
+
+def with_extras(key: str, *extras: str) -> str:
+    """A key that also covers these hashes. It is `key` itself if they are empty."""
+    return digest(key, extras) if any(extras) else key
+
+
+def _is_row_number(example_id: str) -> bool:
+    return example_id.startswith("row-") and example_id[4:].isdigit()
+
+
+def _fields_as_text(example: Example) -> str:
+    return json.dumps(dict(example.fields), sort_keys=True, default=str) if example.fields else ""
+
+
+def _hash_all(texts: Sequence[str]) -> str:
+    return _hash("\0".join(texts)).hex() if any(texts) else ""
 
 
 def _hash(text: str) -> bytes:

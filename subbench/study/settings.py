@@ -52,7 +52,7 @@ class Settings(RecipeOptions):
     by: Any = option(None, "A second axis, to count within each subdomain of the first.")
     dataset: Any = option(None, "The examples: a name, a hub id or a file.", shown="squad", parse=as_dataset)
     train: Any = option(
-        None, "Take the training split from here. With no test split, a fifth is held out.", parse=as_dataset
+        None, "Take the training split from here. Alone, a fifth of it is held out as the test.", parse=as_dataset
     )
     test: Any = option(None, "Take the test split from here. Alone, it means no training split.", parse=as_dataset)
     columns: str | None = inherit(OwnData, "columns")
@@ -72,7 +72,7 @@ class Settings(RecipeOptions):
     keep_models: bool = option(False, "Save each trained model in the store's folder 'models'.")
     group_by: str | None = option(
         None,
-        "What intervals take for one test document: title, passage, example or an extra field.",
+        "What intervals and a held-out split take for one document: title, passage, example or an extra field.",
         shown="title, or passage if titles are few",
     )
     to: Path | None = option(None, "The folder to write to.")
@@ -107,7 +107,12 @@ class View:
     metric: tuple[str, ...] = option((), "Only this metric.", parse=several)
     dataset: tuple[str, ...] = option((), "Only this dataset.", parse=several)
     size: tuple[Annotated[int, Ge(1)], ...] = option((), "Only this training size.", parse=several)
-    group_by: str | None = option(None, options_of(Settings)["group_by"].help, shown="as in the studies, if they agree")
+    group_by: str | None = option(
+        None,
+        "What intervals take for one document: title, passage, example or an extra field.",
+        shown="as in the studies",
+    )
+    older: bool = option(False, "Also show the older results of a name that was run again.")
     to: Path | None = inherit(Settings, "to")
     format: Format = option("table", options_of(Settings)["format"].help)
 
@@ -133,11 +138,11 @@ VERBS = {
         *("epochs", "batch_size", "learning_rate", *_READING, "keep_models", "group_by", *SHARED),
     ),
     "eval": ("axis", "model", "predictions", "metric", *_DATA, "eval_size", *_READING, "group_by", *SHARED),
-    "describe": ("axis", "by", *_DATA, "suite", "format", "quiet"),
-    "export": ("axis", "to", *_DATA, "format", "quiet"),
+    "describe": ("axis", "by", *_DATA, "suite", "abstain", "group_by", "format", "quiet"),
+    "export": ("axis", "to", *_DATA, "abstain", "group_by", "format", "quiet"),
     "list": ("plugin", "format"),
 }
-_FILTERS = ("axis", "model", "metric", "dataset", "size", "group_by")
+_FILTERS = ("axis", "model", "metric", "dataset", "size", "group_by", "older")
 VIEWS = {"leaderboard": (*_FILTERS, "format"), "report": ("to", *_FILTERS, "format"), "publish": ("to", "format")}
 
 

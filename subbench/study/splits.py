@@ -2,41 +2,44 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from subbench.core.blame import blame, named
+from subbench.core.blame import blame_component
 from subbench.core.contracts import Split
 from subbench.core.errors import SubbenchError, Unavailable
 from subbench.core.example import Example
-from subbench.core.fingerprint import digest
-from subbench.core.grouping import grouped
 from subbench.core.memory import collector_paused
 from subbench.core.options import flag, options_of
 from subbench.core.registry import Registry
 from subbench.core.specs import spec_of
-from subbench.core.text import composed
-from subbench.data.checks import checked, overlap, summary
+from subbench.core.words import counted
+from subbench.data.checks import checked, summary
 from subbench.data.own import OwnData
+from subbench.data.unlabelled import split_off_unlabelled
+from subbench.study.holdout import hold_out
+from subbench.study.leaks import on_trained_passages, split_off_leaks
 from subbench.study.sampling import Pool
 from subbench.study.settings import Settings
-
-HELD_OUT_SHARE = 0.2
 
 
 @dataclass(frozen=True)
 class Splits:
-    """`train` is empty if there is none. `notes` belong with every result; the data check says what was `read`,
-    and has `notices`.
+    """`train` is empty if there is none. `tested` is all of `test`, or the sample of it that `--eval-size` asks for.
+
+    `notes` belong with every result. The data check says what was `read`, and has `notices`.
     """
 
     name: str
     train: Pool
     test: Pool
+    tested: Pool
     notes: tuple[str, ...]
     read: tuple[str, ...]
     notices: tuple[str, ...]
+    unlabelled_ids: frozenset[str]
+    sources: Sequence[Any]
 
     @cached_property
     def fit_on_test(self) -> str:
@@ -47,49 +50,96 @@ class Splits:
         return "" if train == test else f"its language, {test}, is not the training split's, {train}"
 
 
+@dataclass
+class _Findings:
+    """`notes` go with the results. `notices` may name examples, so they are only printed."""
+
+    notes: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+    def add(self, sentence: str, examples: Sequence[Example]) -> None:
+        if examples:
+            self.notes.append(f"{sentence}.")
+            self.notices.append(f"{sentence} (first ids: {', '.join(example.id for example in examples[:3])}).")
+
+
 @dataclass(frozen=True)
 class _Loaded:
     pool: Pool
     read: Sequence[str] = ()
     notices: Sequence[str] = ()
+    unlabelled: Sequence[Example] = ()
+
+
+_NOTHING = _Loaded(Pool([]))
 
 
 class SplitLoader:
-    """Reads each dataset once, however many studies use it."""
+    """Reads and divides each dataset once, however many studies use it."""
 
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
-        self._loaded: list[tuple[tuple[Any, Split, str], _Loaded]] = []
+        self._loaded: list[tuple[tuple[Any, ...], _Loaded]] = []
+        self._splits: list[tuple[tuple[Any, ...], Splits]] = []
 
     def load(self, settings: Settings) -> Splits:
-        trained, tested = _sources(settings, *self._datasets(settings))
-        notes = [source.note for source in (trained, tested) if getattr(source, "note", "")]
-        name = " -> ".join(dict.fromkeys(spec_of(source) for source in (trained, tested) if source is not None))
-        for_test = _Loaded(Pool([])) if tested is None else self._load(tested, "test", "test split")
-        for_training = _Loaded(Pool([]))
-        # Scoring the whole test needs no training split.
-        if trained is not None and (settings.verb != "eval" or settings.axis or tested is None):
-            try:
-                for_training = self._load(trained, "train", "dataset" if tested is None else "training split")
-            except Unavailable as error:
-                if settings.verb == "run" or tested is None:
-                    raise
-                raise Unavailable(f"{error} To do without it, give only --test {spec_of(tested)}.") from error
+        sources = _sources(settings, *self._datasets(settings))
+        choices = settings.verb, bool(settings.axis), settings.group_by, settings.eval_size, bool(settings.abstain)
+        request = (*sources, *choices)
+        for known_request, splits in self._splits:
+            if known_request == request:
+                return splits
+        with collector_paused():
+            splits = self._split(settings, *sources)
+        self._splits.append((request, splits))
+        return splits
+
+    def _split(self, settings: Settings, train_source: Any, test_source: Any) -> Splits:
+        sources = [source for source in (train_source, test_source) if source is not None]
+        name = " -> ".join(dict.fromkeys(map(spec_of, sources)))
+        findings = _Findings(notes=[source.note for source in sources if getattr(source, "note", "")])
+        for_training, for_test = self._load_both(settings, train_source, test_source)
+        for source, loaded in (train_source, for_training), (test_source, for_test):
+            if loaded.unlabelled:
+                findings.add(_about_unlabelled(source, loaded.unlabelled), loaded.unlabelled)
+
         train, test = for_training.pool, for_test.pool
-        if tested is None:
-            train, test = map(Pool, _held_out(train.given))
-            notes.append(f"The test split is {len(test):,} examples of {name}, held out by document.")
-        if settings.verb == "eval" and settings.test is None and tested is not None and "test" not in splits_of(tested):
-            notes.append(f"All of {name} is scored. For the part that `run` holds out of it, give it as --train.")
-        shared = overlap(train.given, test.given) if settings.verb != "eval" else []
+        if test_source is None:
+            train, test = map(Pool, hold_out(train.given, settings.group_by))
+        tested = test.first(settings.eval_size)
+        findings.notes += _about_the_test(name, len(tested), len(test), is_held_out=test_source is None)
+        if test_source is None and "test" in splits_of(train_source):
+            name += " (held out)"  # So that no table passes these scores off as those of its own test split.
+        if settings.verb == "eval" and settings.test is None and splits_of(test_source) == ("train",):
+            findings.notes.append(f"No part of {name} is held out. For the part that `run` tests on, give --train.")
+        if settings.verb != "eval" and len(train):
+            train = _without_leaks(train, test, tested, findings)
         return Splits(
             name,
             train,
             test,
-            notes=(*dict.fromkeys(notes), *(note for note, _ in shared)),
+            tested,
+            notes=tuple(dict.fromkeys(findings.notes)),
             read=(*for_training.read, *for_test.read),
-            notices=(*for_training.notices, *for_test.notices, *(notice for _, notice in shared)),
+            notices=(*for_training.notices, *for_test.notices, *findings.notices),
+            unlabelled_ids=frozenset(example.id for example in for_test.unlabelled),
+            sources=sources,
         )
+
+    def _load_both(self, settings: Settings, train_source: Any, test_source: Any) -> tuple[_Loaded, _Loaded]:
+        abstain = bool(settings.abstain)
+        if test_source is None:
+            return self._load(train_source, "train", "dataset", abstain), _NOTHING
+        for_test = self._load(test_source, "test", "test split", abstain)
+        # Scoring the whole test needs no training split.
+        if train_source is None or (settings.verb == "eval" and not settings.axis):
+            return _NOTHING, for_test
+        try:
+            return self._load(train_source, "train", "training split", abstain), for_test
+        except Unavailable as error:
+            if settings.verb == "run":
+                raise
+            raise Unavailable(f"{error} To do without it, give only --test {spec_of(test_source)}.") from error
 
     def _datasets(self, settings: Settings) -> list[Any]:
         """Those of --dataset, --train and --test."""
@@ -108,15 +158,20 @@ class SplitLoader:
             for one in datasets
         ]
 
-    def _load(self, dataset: Any, split: Split, called: str) -> _Loaded:
-        for known, loaded in self._loaded:
-            if known == (dataset, split, called):
+    def _load(self, dataset: Any, split: Split, called: str, abstain: bool) -> _Loaded:
+        request = dataset, split, called, abstain
+        for known_request, loaded in self._loaded:
+            if known_request == request:
                 return loaded
-        with blame(named("dataset", dataset)), collector_paused():
+        with blame_component("dataset", dataset):
             examples, notices = checked(dataset.load(split), called)
-            read, slips = summary(examples, dataset.name) if isinstance(dataset, OwnData) else ("", [])
-        loaded = _Loaded(Pool(examples), [read] if read else [], slips + notices)
-        self._loaded.append(((dataset, split, called), loaded))
+        if isinstance(dataset, OwnData):
+            examples, unlabelled = (examples, []) if abstain else split_off_unlabelled(examples)
+            read, slips = summary(examples, dataset.name)
+            loaded = _Loaded(Pool(examples), [read], slips + notices, unlabelled)
+        else:
+            loaded = _Loaded(Pool(examples), notices=notices)
+        self._loaded.append((request, loaded))
         return loaded
 
 
@@ -125,7 +180,7 @@ def _sources(settings: Settings, whole: Any, trained: Any, tested: Any) -> tuple
     if trained is not None and "train" not in splits_of(trained):
         raise SubbenchError(f"The dataset '{trained.name}' has no training split. Give it as --test.")
     if whole is None and tested is None:
-        return trained, trained if "test" in splits_of(trained) else None
+        return trained, None
     has_train, has_test = ("train" in splits_of(whole)), ("test" in splits_of(whole))
     # With nothing to train, or other data to train on, all of a file is a test.
     if tested is None and (has_test or settings.verb == "eval" or trained is not None):
@@ -140,21 +195,34 @@ def _sources(settings: Settings, whole: Any, trained: Any, tested: Any) -> tuple
     return trained, tested
 
 
-def splits_of(dataset: Any) -> Sequence[str]:
-    return () if dataset is None else getattr(dataset, "splits", ("train", "test"))
+def splits_of(dataset: Any) -> tuple[str, ...]:
+    return () if dataset is None else tuple(getattr(dataset, "splits", ("train", "test")))
 
 
-def _held_out(examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
-    """Whole documents go to the test until it has its share. With too few titles, each passage is a document."""
-    titles = Counter(composed(example.title) for example in examples if example.title)
-    by_title = max(titles.values(), default=0) <= 2 * HELD_OUT_SHARE * len(examples)
-    documents = grouped(examples, lambda example: composed((by_title and example.title) or example.context))
-    held: list[str] = []
-    for document in sorted(documents, key=digest):
-        if len(held) < HELD_OUT_SHARE * len(examples):
-            held += [composed(example.context) for example in documents[document]]
-    passages = set(held)  # One passage may stand under two titles.
-    train = [example for example in examples if composed(example.context) not in passages]
-    if not train:
-        raise SubbenchError("There are too few passages to hold out a test split. Give one as --test.")
-    return train, [example for example in examples if composed(example.context) in passages]
+def _about_unlabelled(source: Any, unlabelled: Sequence[Example]) -> str:
+    return (
+        f"{source.name}: left out as unlabelled, since under 1% of its rows have a blank answer: "
+        f"{counted(len(unlabelled), 'row')}. With --abstain, a blank answer means unanswerable"
+    )
+
+
+def _about_the_test(name: str, tested: int, available: int, is_held_out: bool) -> list[str]:
+    sample = f"a sample of {counted(tested, 'example')}"
+    if is_held_out:
+        examples = counted(tested, "example") if tested == available else sample
+        return [f"The test split is {examples} of {name}, held out by document."]
+    return [] if tested == available else [f"Scores are on {sample} of the test split."]
+
+
+def _without_leaks(train: Pool, test: Pool, tested: Pool, findings: _Findings) -> Pool:
+    """Leaks of the whole test split go, so that a sample does not depend on --eval-size."""
+    kept, leaks = split_off_leaks(train.given, test.given)
+    if not kept:
+        raise SubbenchError(
+            f"There is nothing to train on: all {len(train):,} training examples are also in the test split. "
+            "Give other data as --test, or leave --test out to hold a part out."
+        )
+    findings.add(f"Never drawn, since the test split has them too: {counted(len(leaks), 'training example')}", leaks)
+    familiar = on_trained_passages(kept, tested.given)
+    findings.add(f"{len(familiar):,} new test questions are on passages that the training split also has", familiar)
+    return Pool(kept) if leaks else train

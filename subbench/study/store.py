@@ -12,6 +12,7 @@ from subbench.core.fingerprint import digest
 from subbench.study import columns
 from subbench.study.folder import Folder
 from subbench.study.formats import write_json, write_table
+from subbench.study.groups import group_numbers
 from subbench.study.records import CellRecord, Partition, StudyRecord
 
 if TYPE_CHECKING:
@@ -25,7 +26,6 @@ _IGNORED = {
     True: f"# This copy is to hold no text of its datasets.\ntext.parquet\nmodels/\ndamaged/\n{UNFINISHED}*\n",
     False: "# This store holds text of its datasets.\n*\n",
 }
-_OF_THIS_MACHINE = ("out", "suite", "executor", "workers")
 
 
 class Store(Folder):
@@ -67,13 +67,10 @@ class Store(Folder):
             with self.writing(self._marker) as draft:
                 write_json(draft, {"subbench_store": FORMAT} | ({"published": True} if published else {}))
 
-    def add_study(self, study: StudyRecord) -> None:
-        content = asdict(study)
-        if self.published:
-            content["settings"] = {k: value for k, value in study.settings.items() if k not in _OF_THIS_MACHINE}
-        key = digest([content[part] for part in ("dataset", "test", "axes", "models", "metrics", "cells")])
+    def add_study(self, study: StudyRecord, key: str) -> None:
+        """In a published copy, `key` is that of the study as it was before it was censored."""
         with self.writing(self.path("studies", key).with_suffix(".json")) as draft:
-            write_json(draft, content)
+            write_json(draft, asdict(study))
 
     def studies(self) -> list[StudyRecord]:
         """Oldest first."""
@@ -95,6 +92,24 @@ class Store(Folder):
                 write_table(draft / "facts.parquet", columns.test_facts(examples))
                 if not self.published:
                     write_table(draft / "text.parquet", columns.test_text(examples))
+        elif not self.published:
+            self._renew_test_text(path / "text.parquet", examples)
+        for field, groups in self._stored_groupings(key, examples):
+            self.add_groups(key, field, groups)
+
+    def _renew_test_text(self, path: Path, examples: Sequence[Example]) -> None:
+        """Row numbers and extra fields are no part of a test's key, so they follow the latest file."""
+        text = columns.test_text(examples)
+        with self.reading(path):
+            stored = self.table(path).select(["id", "fields"]).to_pydict()
+        if any(stored[name] != text[name] for name in stored):
+            with self.writing(path) as draft:
+                write_table(draft, text)
+
+    def _stored_groupings(self, test: str, examples: Sequence[Example]) -> list[tuple[str, list[int | None]]]:
+        """The groups that these examples have now, by each field that a study grouped them by."""
+        fields = {str(name) for example in examples for name in example.fields}
+        return [(name, group_numbers(name, examples)) for name in fields if self._groups_path(test, name).exists()]
 
     def test_examples(self, key: str) -> list[Example]:
         with self.reading(path := self.path("tests", key) / "text.parquet"):

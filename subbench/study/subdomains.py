@@ -11,6 +11,7 @@ from subbench.study.sampling import Pool
 from subbench.study.settings import Settings
 
 TINY_SHARE = 0.02
+_MOST_NAMED = 20
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,36 @@ class AxisPlan:
         """The subdomains of the matrix."""
         return [subdomain.name for subdomain in self.subdomains if not subdomain.left_out]
 
+    @property
+    def notes(self) -> list[str]:
+        """On the subdomains that are left out."""
+        left_out = [subdomain for subdomain in self.subdomains if subdomain.left_out]
+        reasons = {
+            "too few examples to train on, so counted only in 'all'": [part.name for part in left_out if part.test],
+            "no test example is in": [part.name for part in left_out if not part.test],
+        }
+        return [f"{self.name}: {reason}: {_some_of(names)}." for reason, names in reasons.items() if names]
+
+
+def _some_of(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(names[:_MOST_NAMED]) + more
+
 
 def axis_plan(name: str, parts: Partition | Pending, train: Pool, settings: Settings) -> AxisPlan:
     if isinstance(parts, Pending):
         return AxisPlan(name, parts, (), sorted(set(settings.sizes)))
     tests = Counter(parts.test)
+    if name and not any(parts.test):
+        raise SubbenchError(
+            f"None of the {len(parts.test):,} test examples is in a subdomain of the axis '{name}', which has "
+            f"{_some_of(list(parts.test_rules)) or 'none'}. "
+            + (
+                "To fit it on the test split itself, give only --test."
+                if settings.verb == "eval" and len(train)
+                else "Choose another axis."
+            )
+        )
     if settings.verb == "eval":
         found = [Subdomain(part, rule, 0, tests[part], not tests[part]) for part, rule in parts.test_rules.items()]
         return AxisPlan(name, parts, found, ())

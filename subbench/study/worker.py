@@ -12,6 +12,7 @@ from subbench.core.contracts import Failure, Result, Runner, Task
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Answer, Example, Missing
 from subbench.core.monitor import Monitor, Progress
+from subbench.core.private_options import hide_private_values
 
 Data = Mapping[str, Sequence[Example]]
 """Examples, by the hashes that tasks name."""
@@ -48,12 +49,13 @@ class Worker:
                 )
             details = {**monitor.facts, "seconds": monitor.seconds, "notes": monitor.notes}
             files = _saved(self._runners[task.model_key]) if task.keep else {}
-            return Result(task.key, answers, json.loads(json.dumps(details, default=str)), files)
+            details = hide_private_values(json.loads(json.dumps(details, default=str)), task.model)
+            return Result(task.key, answers, details, files)
         except Exception as error:
             self._runners.pop(task.model_key, None)  # Whatever state the fault left it in, no other cell meets that.
             example = "" if isinstance(error, SubbenchError) else on_example(error)
             message = f"It stopped{example}: {located(error)}" if example else located(error)
-            return Failure(task.key, message, traceback.format_exc())
+            return Failure(task.key, *hide_private_values([message, traceback.format_exc()], task.model))
 
 
 def to_send(task: Task, data: Data, seen: Collection[str]) -> Data:

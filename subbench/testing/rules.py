@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
-from subbench.core.blame import blame, named
+from subbench.core.blame import blame_component
 from subbench.core.contracts import Failure, Setup, Task
 from subbench.core.errors import SubbenchError, Unavailable, cause
 from subbench.core.example import Answer, Example
@@ -223,7 +223,7 @@ class DatasetRules(Rules):
         return {"gives valid examples": self.valid, "is deterministic": self.deterministic}
 
     def _load(self) -> dict[str, list[Example]]:
-        with blame(named("dataset", self.component)):
+        with blame_component("dataset", self.component):
             return {split: list(self.component.load(split)) for split in splits_of(self.component)}
 
     @cached_property

@@ -18,7 +18,9 @@ class Served(Prompting):
     name: str
     url: str | None = subbench.option(None, "The server, up to and with /v1.", shown="OPENAI_BASE_URL, or OpenAI's")
     temperature: float = subbench.option(0.0, "Some reasoning models take only 1.", ge=0)
-    version: str = subbench.option("", "Any text. Change it when the server has other weights under the same name.")
+    version: str = subbench.option(
+        "", "Any text. Change it when the server has other weights under the same name.", public=True
+    )
     key_env: str | None = subbench.option(
         None,
         "The variable that holds the key.",
