@@ -70,7 +70,9 @@ def test_a_misspelt_axis(cli):
 
 
 def test_a_size_that_is_too_large(cli):
-    assert_refused(cli(*STUDY, "--model", "parrot", "--sizes", "50"), "--sizes 40")
+    assert_refused(
+        cli("run", "--axis", "answer_length", "--dataset", "toy", "--model", "parrot", "--sizes", "50"), "--sizes 40"
+    )
 
 
 def test_a_model_folder_that_does_not_exist(cli):

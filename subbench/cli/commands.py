@@ -15,6 +15,7 @@ from subbench.api.report import report
 from subbench.api.run import evaluate, run
 from subbench.cli.flags import with_flags
 from subbench.cli.output import show_outcome
+from subbench.cli.repeats import SingleValueCommand
 from subbench.reporting.results import Results
 from subbench.study.settings import VIEWS
 
@@ -39,4 +40,5 @@ def add_commands(app: typer.Typer) -> None:
 
         summary = str(function.__doc__).partition(".")[0] + "."
         arguments = {"stores": _Stores} if verb in VIEWS else {}
-        app.command(verb, help=summary, short_help=summary)(with_flags(verb, command, arguments))
+        register = app.command(verb, cls=SingleValueCommand, help=summary, short_help=summary)
+        register(with_flags(verb, command, arguments))

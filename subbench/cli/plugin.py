@@ -8,11 +8,12 @@ import typer
 
 from subbench.api.plugin import check_plugin, new_plugin
 from subbench.cli.output import show, show_outcome
+from subbench.cli.repeats import SingleValueCommand
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Write a new plugin, or check one.")
 
 
-@app.command()
+@app.command(cls=SingleValueCommand)
 def new(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The folder will be subbench-NAME.")],
     kind: Annotated[str, typer.Option(metavar="NAME", help="axis, model, metric or dataset.")] = "axis",
@@ -22,7 +23,7 @@ def new(
     show(new_plugin(name, kind, to))
 
 
-@app.command()
+@app.command(cls=SingleValueCommand)
 def check(
     name: Annotated[str, typer.Argument(metavar="NAME", help="An installed plugin, a .py file, or one spec.")],
     format: Annotated[str, typer.Option(metavar="NAME", help="table, json, csv, markdown or latex.")] = "table",

@@ -20,6 +20,7 @@ def builtin_suites() -> dict[str, Path]:
 
 def studies(verb: str, given: Mapping[str, Any]) -> list[Settings]:
     """The settings of each study that a command asks for. What is `given` overrides its suite."""
+    given = _with_underscores(given, f"subbench {verb}")
     asked = settings_for(verb, given)
     changes = {name: getattr(asked, name) for name in given}
     if "dataset" in given or "train" in given:  # Other data replaces all of the suite's.
@@ -30,6 +31,20 @@ def studies(verb: str, given: Mapping[str, Any]) -> list[Settings]:
             _check(settings)
             result.append(settings)
     return result
+
+
+def _with_underscores(settings: Mapping[str, Any], owner: str) -> dict[str, Any]:
+    """`learning-rate` and `learning_rate` are one key, so they can't have different values."""
+    renamed: dict[str, Any] = {}
+    for key, value in settings.items():
+        name = key.replace("-", "_")
+        if name in renamed and renamed[name] != value:
+            raise SubbenchError(
+                f"{owner} sets both '{name.replace('_', '-')}' and '{name}', which are one setting. Keep one. "
+                "To run both values, give each a [[study]] table of its own in a suite."
+            )
+        renamed[name] = value
+    return renamed
 
 
 def _check(settings: Settings) -> None:
@@ -65,5 +80,6 @@ def _read(suite: str | Path) -> list[Settings]:
         raise SubbenchError(f"The suite {suite} names another suite. Copy that one's settings instead.")
     for key in (key for table in tables for key in table if key.replace("-", "_") in SHARED):
         raise SubbenchError(f"The suite {suite}: '{key}' holds for all its studies. Move it above the first one.")
-    common = configure(Settings(), top, f"The suite {suite}", only=VERBS["run"])
-    return [configure(common, table, f"The suite {suite}", only=VERBS["run"]) for table in tables]
+    owner = f"The suite {suite}"
+    common = configure(Settings(), _with_underscores(top, owner), owner, only=VERBS["run"])
+    return [configure(common, _with_underscores(table, owner), owner, only=VERBS["run"]) for table in tables]
