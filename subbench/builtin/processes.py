@@ -15,6 +15,7 @@ from subbench.core.contracts import Failure, Result, Task
 from subbench.core.errors import cause
 from subbench.core.monitor import Progress
 from subbench.core.needs import check_needs
+from subbench.core.streams import forgiving_streams
 from subbench.study.worker import Data, Worker, to_send
 
 
@@ -135,7 +136,7 @@ def _serve(pipe: "Connection[Any, Any]") -> None:
     os.dup2(2, 1)  # The driver's stdout is for results.
     threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
     worker, checked = Worker(), None
-    with suppress(EOFError, OSError):  # The driver has gone.
+    with forgiving_streams(), suppress(EOFError, OSError):  # The driver has gone.
         while True:
             key, needs, message = pipe.recv()
             try:

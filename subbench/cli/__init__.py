@@ -2,7 +2,8 @@
 
 import os
 import sys
-from typing import Annotated
+from io import TextIOWrapper
+from typing import Annotated, Any, TextIO
 
 import typer
 
@@ -10,6 +11,7 @@ from subbench import __version__
 from subbench.cli import plugin
 from subbench.cli.commands import add_commands
 from subbench.core.errors import SubbenchError
+from subbench.core.streams import STDERR, STDOUT, discard_output, forgiving
 from subbench.reporting.terminal import Terminal
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -34,10 +36,42 @@ def _root(
 
 
 def main() -> None:
+    stdout = sys.stdout = _guarded(sys.stdout, STDOUT)
+    sys.stderr = _guarded(sys.stderr, STDERR)
+    status = _run_command()
+    stdout.flush()
+    # A reader that stops early, as `head` does, has all that it wants.
+    losses = [error for error in stdout.write_errors if not isinstance(error, BrokenPipeError)]
+    if losses:
+        discard_output(STDOUT)  # Python tries the write again as it exits.
+        Terminal().notice(
+            f"Error: Can't write to stdout ({losses[0].strerror}). Send it somewhere else and run the command again. "
+            "Finished cells are kept.",
+            "red",
+        )
+        status = status or 1
+    sys.exit(status)
+
+
+def _guarded(stream: TextIO | None, descriptor: int) -> Any:
+    """The stream, made to drop what it can't write. It is None if the shell closed it, as `>&-` does."""
+    if stream is None:
+        discard_output(descriptor)  # Else the next file that is opened takes its number, and gets what is printed.
+        stream = os.fdopen(descriptor, "w")
+    if isinstance(stream, TextIOWrapper) and stream.errors == "strict":
+        stream.reconfigure(errors="backslashreplace")  # Its encoding may lack a character of the results.
+    return forgiving(stream)
+
+
+def _run_command() -> int | str | None:
+    """Gives its exit status."""
     try:
         app(prog_name="subbench")
+    except SystemExit as stop:
+        return stop.code
     except SubbenchError as error:
         if os.environ.get("SUBBENCH_DEBUG"):
             raise
         Terminal().notice(f"Error: {error}", "red")
-        sys.exit(1)
+        return 1
+    return 0

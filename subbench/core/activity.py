@@ -1,9 +1,12 @@
 """Progress of slow work outside the cells, such as a download. It goes to stderr."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
+
+from subbench.core.streams import forgiving
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -28,7 +31,8 @@ def announce(line: str) -> None:
 def stderr_console() -> "Console":
     from rich.console import Console
 
-    return Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    # Left to itself, rich exits on a broken pipe and raises on a full disk.
+    return Console(file=forgiving(sys.stderr), stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 @contextmanager

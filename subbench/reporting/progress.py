@@ -1,12 +1,13 @@
 """Shows how far a study is, and how long it has left."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from time import monotonic
 from typing import Any
 
 from subbench.core.contracts import Failure, Result
 from subbench.core.monitor import Progress
+from subbench.core.streams import forgiving_streams
 from subbench.core.words import counted, duration
 from subbench.reporting.blocks import plain
 from subbench.reporting.shell import command
@@ -50,11 +51,10 @@ class StudyProgress:
 
     @contextmanager
     def showing(self) -> Iterator[None]:
-        if self._bars.disable:
+        """Within this, a model that prints can't fail for a full or closed stream."""
+        bars = nullcontext() if self._bars.disable else self._bars
+        with forgiving_streams(), bars:
             yield
-        else:
-            with self._bars:
-                yield
 
     def progressed(self, progress: Progress) -> None:
         if not (job := self._left.get(progress.key)):
