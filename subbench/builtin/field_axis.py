@@ -1,6 +1,7 @@
 """`--axis field:NAME`: splits on a column of the user's own."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,7 +12,7 @@ from subbench.core.errors import SubbenchError, did_you_mean
 from subbench.core.example import Example
 from subbench.core.options import inherit, option
 from subbench.core.quantile import QuantileAxis
-from subbench.core.text import composed
+from subbench.data.categories import category_key, category_spelling
 from subbench.data.cells import NO_NUMBER, as_text
 from subbench.data.options import name_of
 
@@ -29,12 +30,12 @@ class FieldAxis:
     ties: Literal["low", "high"] | None = inherit(QuantileAxis, "ties")
     bins: int | None = inherit(QuantileAxis, "bins")
     edges: tuple[float, ...] | None = inherit(QuantileAxis, "edges")
+    keep_na: bool = option(False, "Take NA for a category, such as Namibia, and not for a missing value.")
     unordered: ClassVar = True
 
     def fit(self, examples: Sequence[Example]) -> FittedAxis:
-        values = set(self.values(examples)) - {""}
-        if all(map(_NUMBER_LIKE.fullmatch, values - {*NO_NUMBER})):  # Among names, NA may be one.
-            values -= {*NO_NUMBER}
+        spellings = self._usual_spellings(examples)
+        values = set(spellings.values())
         comma = any(map(_DECIMAL_COMMA.fullmatch, values)) and not any("." in value for value in values)
         numbers = {value: _number(value, comma) for value in values}
         numeric = None not in numbers.values()
@@ -52,12 +53,29 @@ class FieldAxis:
                 f"{_MOST_CATEGORIES:,} categories. Choose another."
             )
         ordered = sorted(values, key=lambda value: (numbers[value] if numeric else 0, value))
-        return Categories(self, {_label(value): f"{self.column} is {_canonical(value)}" for value in ordered})
+        rules = {_label(value): f"{self.column} is {value}" for value in ordered}
+        labels = {key: _label(spelling) for key, spelling in spellings.items()}
+        return Categories(self, rules, labels)
+
+    def key(self, value: str) -> str | None:
+        """The category of one of `values`, or None for no value."""
+        if self.keep_na and value == "NA":
+            return category_key(value.lower())
+        return category_key(value)
+
+    def _usual_spellings(self, examples: Sequence[Example]) -> dict[str, str]:
+        """Each category's most frequent spelling. A tie is settled by sorting, so the file's order doesn't count."""
+        counts = Counter(self.values(examples))
+        spellings: dict[str, str] = {}
+        for value in sorted(counts, key=lambda value: (-counts[value], value)):
+            if (key := self.key(value)) is not None:
+                spellings.setdefault(key, value)
+        return spellings
 
     def values(self, examples: Sequence[Example]) -> list[str]:
         """Each example's, as text; empty if it has none."""
         values = [self._value(example) for example in examples]
-        if examples and not any(values):
+        if examples and not any(map(self.key, values)):
             known = sorted({"title", *(name for example in examples for name in example.fields)})
             advice = did_you_mean(self.column, set(known) - {self.column}) or f" Their fields: {', '.join(known)}."
             raise SubbenchError(f"No example of one split has a value for the field '{self.column}'.{advice}")
@@ -69,7 +87,7 @@ class FieldAxis:
             wanted, own = name_of(self.column), {"title": example.title, **example.fields}
             value = next((value for name, value in own.items() if name_of(name) == wanted), None)
         try:
-            return "" if value is None or value != value else composed(as_text(value, "value")).strip()
+            return "" if value is None or value != value else category_spelling(as_text(value, "value"))
         except TypeError:
             raise SubbenchError(f"The field '{self.column}' of example '{example.id}' is no text or number.") from None
 
@@ -87,13 +105,21 @@ class FieldAxis:
 class Categories:
     axis: FieldAxis
     rules: Mapping[str, str]
+    labels: Mapping[str, str]
+    """Each category's subdomain, by the category's key."""
     notes: list[str] = field(default_factory=list)
 
     def assign(self, examples: Sequence[Example]) -> list[str | None]:
-        labels = [value and _label(value) for value in self.axis.values(examples)]
-        if unseen := sum(label not in self.rules and label not in NO_NUMBER for label in labels):
+        values = self.axis.values(examples)
+        keys = [self.axis.key(value) for value in values]
+        if unseen := sum(key is not None and key not in self.labels for key in keys):
             self.notes.append(f"{unseen:,} test examples have a {self.axis.column} that no training example has.")
-        return [label if label in self.rules else None for label in labels]
+        if "NA" in values and not self.axis.keep_na:
+            self.notes.append(
+                f"Examples whose {self.axis.column} is NA have no value, and count only in 'all'. "
+                f"If NA is a name, give {self.axis.name}:keep_na=true."
+            )
+        return [None if key is None else self.labels.get(key) for key in keys]
 
 
 def _number(text: str, comma: bool) -> float | None:
@@ -101,10 +127,5 @@ def _number(text: str, comma: bool) -> float | None:
     return float(text) if _NUMBER.fullmatch(text) else None
 
 
-def _canonical(value: str) -> str:
-    """Formats differ in how they write a switch and a whole number."""
-    return value.lower() if value.lower() in ("true", "false") else re.sub(r"^(-?[0-9]+)\.0$", r"\1", value)
-
-
 def _label(value: str) -> str:
-    return f"'{value}'" if value in (ALL, MIXED) else _canonical(value)
+    return f"'{value}'" if value in (ALL, MIXED) else value

@@ -19,7 +19,7 @@ def category_key(value: object) -> str | None:
     spelling = category_spelling(value)
     if spelling in NO_NUMBER:
         return None
-    return composed(spelling.casefold())
+    return composed(" ".join(spelling.casefold().split()))
 
 
 def category_spelling(value: object) -> str:
@@ -30,7 +30,7 @@ def category_spelling(value: object) -> str:
         text = as_text(value, "value")
     except TypeError:
         text = str(value)
-    text = " ".join(composed(text).split())
+    text = composed(text).strip()
     if text.lower() in ("true", "false"):
         return text.lower()
     return re.sub(r"^(-?[0-9]+)\.0$", r"\1", text)
