@@ -417,9 +417,8 @@ def test_a_training_split_is_never_taken_for_the_test():
 
 def test_r_writes_no_answer_as_na(tmp_path, capsys):
     path = write_rows(tmp_path / "a.csv", [HEADER, ["1", "DNA", "?", "NA", "NA"], ["2", "DNA", "?", "NA", ""]])
-    assert [example.golds for example in read(path)] == [(), ("NA",)]
     subbench.describe(axis="random", test=path)
-    assert 'save with na="" (first ids: 2)' in capsys.readouterr().err
+    assert "2 examples have no answer, and count as unanswerable (first ids: 1, 2)" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(("context", "value"), [("It cost 1.50.", 1.5), ("Some 100% agreed.", 1), ("Agent 007.", 7)])

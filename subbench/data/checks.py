@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import filterfalse
+from itertools import filterfalse, islice
 
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Answer, Example
 from subbench.core.text import assumed_language, is_unspaced
 from subbench.data import limits
+from subbench.data.occurrences import means_no_answer, whole_word_starts
 
 NA_IS_TEXT = 'NA, which is read as text. If R wrote it for no answer, save with na=""'
 _ENGLISH = frozenset({"the", "and", "that", "with", "this", "you"})  # About a tenth of English prose.
@@ -23,15 +24,18 @@ def checked(examples: Iterable[Example], split: str) -> tuple[list[Example], lis
         if _is_sound(example, split):
             result.append(example)
             continue
-        located = tuple(_located(answer, example.context) for answer in example.answers)
-        given, found = example.answers[0], located[0]
+        answers = [answer for answer in example.answers if not _stands_for_none(answer, example.context)]
+        located = tuple(_located(answer, example.context) for answer in answers)
+        result.append(replace(example, answers=located))
+        if not answers:
+            continue
+        given, found = answers[0], located[0]
         if found.start is None:
             absent.append(example.id)
-        elif given.start is None and example.context.count(given.text) > 1:
+        elif given.start is None and _is_ambiguous(found.text, example.context):
             ambiguous.append(example.id)
         elif given.start not in (None, found.start) or given.text != found.text:
             moved.append(example.id)
-        result.append(replace(example, answers=located))
     if not result:
         raise SubbenchError(f"The {split} has no examples. Check the dataset.")
     findings = {
@@ -50,7 +54,6 @@ def summary(examples: Sequence[Example], name: str) -> tuple[str, list[str]]:
         "examples have no answer, and count as unanswerable": [
             example.id for example in examples if not example.answers
         ],
-        f"answers are {NA_IS_TEXT}": [e.id for e in examples if e.answers and e.answers[0].text == "NA"],
         "ids each stand for several examples, which are all kept": [
             key for key, count in Counter(example.id for example in examples).items() if count > 1
         ],
@@ -119,11 +122,25 @@ def _is_sound(example: Example, split: str) -> bool:
     return True
 
 
+def _stands_for_none(answer: Answer, context: str) -> bool:
+    """Whether it is a marker such as R's NA. With an offset that is true, it is a span like any other."""
+    has_true_offset = answer.start is not None and answer.start >= 0 and context.startswith(answer.text, answer.start)
+    return not has_true_offset and means_no_answer(answer.text, context)
+
+
+def _is_ambiguous(text: str, context: str) -> bool:
+    """Occurrences inside other words count only if there is none as whole words."""
+    whole_words = list(islice(whole_word_starts(text, context), 2))
+    return (len(whole_words) or context.count(text)) > 1
+
+
 def _located(answer: Answer, context: str) -> Answer:
     text = answer.text if answer.text in context else answer.text.strip()
     if not text.strip() or text not in context:
         return Answer(answer.text)
-    near = min(max(answer.start or 0, 0), len(context) * 2)
+    if answer.start is None or answer.start < 0:
+        return Answer(text, next(whole_word_starts(text, context), context.find(text)))
+    near = min(answer.start, len(context) * 2)
     # Browsers count UTF-16 units, and a file that Windows saved again has two characters for each line end.
     by_units = len(context.encode("utf-16-le")[: 2 * near].decode("utf-16-le", "ignore"))
     by_lines = near + context.replace("\r\n", "\0").count("\0", 0, near)

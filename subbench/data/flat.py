@@ -8,12 +8,13 @@ from typing import Any
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Answer, Example
 from subbench.data import limits
-from subbench.data.cells import Retyped, as_offset, as_offsets, as_structure, as_switch, as_text
+from subbench.data.cells import NO_NUMBER, Retyped, as_offset, as_offsets, as_structure, as_switch, as_text
 from subbench.data.json_files import Written
 from subbench.data.options import COLUMNS, column_pairs, name_of
 from subbench.data.tables import Header, its_columns
 
 _ANSWERS = {"answer", "answers"}
+_SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
 _FLATTENED = {"answers.text": "answers", "answers.answer_start": "answer_start"}
 
 
@@ -69,6 +70,8 @@ class FlatReader:
         context = str(as_text(values["context"], "context"))
         own_id, title = values.get("id"), values.get("title")
         title = "" if title is None else str(as_text(title, "title"))
+        if title in NO_NUMBER:  # R's NA would make one document of all the rows that have no title.
+            title = ""
         return Example(
             f"row-{self._count}" if own_id is None else str(as_text(own_id, "id")),
             self._texts.setdefault(context, context),
@@ -121,6 +124,8 @@ def _answers(values: Mapping[str, Any], context: str) -> tuple[Answer, ...]:
             raise ValueError("it has an answer's start but no answer. pandas reads 'None' and 'NA' as empty")
         offsets = [None] * len(texts)
     for text in texts:
+        if text in _SPREADSHEET_ERRORS and text not in context:
+            raise ValueError(f"its answer is a spreadsheet's error, {text}. Correct the cell, or empty it")
         if isinstance(text, Retyped) and not re.search(rf"(?<!\d)(?<!\d[.,]){re.escape(text)}(?![.,]?\d| ?%)", context):
             raise ValueError(f"its answer is the number or date {text}, which is not in its context. Format it as text")
     return tuple([answer for answer in map(answer_of, texts, offsets) if answer.text.strip()])

@@ -14,6 +14,7 @@ from subbench.core.options import configure, inherit, option
 from subbench.core.specs import parse_spec
 from subbench.data.arrow import frame_records, plain
 from subbench.data.checks import NA_IS_TEXT
+from subbench.data.occurrences import means_no_answer
 from subbench.data.own import OwnData
 from subbench.data.predictions import predictions_of, read_predictions
 from subbench.data.reading import counting
@@ -33,7 +34,13 @@ class Predictions:
         return self
 
     def run(self, sample: Sequence[Example], test: Sequence[Example], seed: int) -> list[Answer]:
-        return [Answer(self.answers[e.id]) if e.id in self.answers else MISSING for e in test]
+        return [self._answer(example) for example in test]
+
+    def _answer(self, example: Example) -> Answer:
+        if example.id not in self.answers:
+            return MISSING
+        text = self.answers[example.id]
+        return Answer("" if means_no_answer(text, example.context) else text)
 
     def compare(self, test: Sequence[Example], known_ids: Container[str]) -> list[tuple[str, str]]:
         """A sentence on the ids that are missing and one on those that are unknown, each with a notice of the first.
