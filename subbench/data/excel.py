@@ -2,18 +2,15 @@
 
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from subbench.core.errors import SubbenchError, cause
 from subbench.data import limits
-from subbench.data.cells import Retyped, as_text
+from subbench.data.excel_sheet import BadCell, Row, Sheet
 from subbench.data.files import Record, opened
 from subbench.data.tables import ROWS_TO_HEADER, Header, likeliest, under_header
-
-_EXCEL_ROWS = 1 << 20
 
 
 def excel_records(path: Path, sheet: str | None, header: Header) -> Iterator[Record]:
@@ -21,41 +18,59 @@ def excel_records(path: Path, sheet: str | None, header: Header) -> Iterator[Rec
 
     with opened(path) as file, warnings.catch_warnings(action="ignore"):  # About styles, which we don't read.
         try:
-            limits.check_size(path, sum(part.file_size for part in zipfile.ZipFile(file).infolist()))
+            archive = zipfile.ZipFile(file)
+            limits.check_size(path, sum(part.file_size for part in archive.infolist()))
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-            sheets = [one for one in book.worksheets if sheet in (None, one.title)]
-            if not sheets:
+            worksheets = [worksheet for worksheet in book.worksheets if sheet in (None, worksheet.title)]
+            if not worksheets:
                 raise SubbenchError(f"{path} has no sheet '{sheet}'. It has: {', '.join(book.sheetnames)}.")
-            tops = [
-                (one, n, [cell or "" for cell in row])
-                for one in sheets
-                for n, row in islice(_sheet_rows(one), ROWS_TO_HEADER)
-            ]
-            found = {one.title: (one, number) for one, number, names in reversed(tops) if header.fits(names)}
-            if not found:
-                raise header.missing(likeliest(names for _, _, names in tops))
-            if len(found) > 1:
-                raise SubbenchError(
-                    f"{path} has data in the sheets {', '.join(sorted(found))}. Give one as FILE:sheet=NAME."
-                )
-            ((chosen, number),) = found.values()
-            yield from under_header(islice(_sheet_rows(chosen), number - 1, None), "row", path)
+            awaits_calculation = _awaits_calculation(archive)
+            sheets = [Sheet(worksheet, awaits_calculation) for worksheet in worksheets]
+            yield from under_header(_table_rows(path, sheets, header), "row", path)
         except (SubbenchError, MemoryError):
             raise
         except Exception as error:  # A damaged workbook can fail anywhere in zip, XML or openpyxl.
             raise SubbenchError(f"Can't read {path} ({cause(error)}). Save it again as an .xlsx workbook.") from error
 
 
-def _sheet_rows(sheet: Any) -> Iterator[Record]:
-    from openpyxl.utils.escape import unescape
+def _awaits_calculation(archive: zipfile.ZipFile) -> bool:
+    """Whether the workbook asks to be calculated when it is opened. openpyxl says so of those that don't, too."""
+    parts = [name for name in archive.namelist() if name.endswith("workbook.xml")]
+    return any(b'fullCalcOnLoad="1"' in archive.read(name) for name in parts)
 
-    def text(cell: Any) -> str | None:
-        if cell.value is None or isinstance(cell.value, str):
-            return cell.value and str(unescape(cell.value))
-        return Retyped(as_text(cell.value, "cell"))
 
-    sheet.reset_dimensions()  # Some programs state too few rows.
-    for number, row in enumerate(sheet.iter_rows(), 1):
-        if number > _EXCEL_ROWS:
-            raise ValueError("it has more rows than Excel allows")
-        yield number, list(map(text, row))
+def _table_rows(path: Path, sheets: Sequence[Sheet], header: Header) -> Iterator[Record]:
+    """The header and the rows under it, in the columns that have a name."""
+    sheet, header_row, names = _find_table(path, sheets, header)
+    columns = [column for column, name in enumerate(names) if name and name.strip()]
+    yield header_row, _readable(path, [names[column] for column in columns])
+    for number, row in sheet.rows_under(header_row, columns):
+        yield number, _readable(path, row)
+
+
+def _find_table(path: Path, sheets: Sequence[Sheet], header: Header) -> tuple[Sheet, int, Row]:
+    """The one sheet that has the header, the number of the header's row, and its cells."""
+    tables: dict[str, tuple[Sheet, int, Row]] = {}
+    other_rows: list[list[str]] = []
+    for sheet in sheets:
+        for number, row in islice(sheet.header_rows(), ROWS_TO_HEADER):
+            names = [cell or "" for cell in row]
+            if header.fits(names):
+                tables[sheet.title] = sheet, number, row  # Of a header that is several rows tall, the last counts.
+            elif sheet.title in tables:
+                break
+            else:
+                other_rows.append(names)
+    if not tables:
+        raise header.missing(likeliest(other_rows))
+    if len(tables) > 1:
+        raise SubbenchError(f"{path} has data in the sheets {', '.join(sorted(tables))}. Give one as FILE:sheet=NAME.")
+    (table,) = tables.values()
+    return table
+
+
+def _readable(path: Path, row: Row) -> Row:
+    for cell in row:
+        if isinstance(cell, BadCell):
+            raise SubbenchError(f"Can't read {path}: {cell}")
+    return row

@@ -1,0 +1,139 @@
+"""Merged cells, formulas and error values in workbooks."""
+
+import tracemalloc
+import zipfile
+
+import openpyxl
+import pytest
+
+from subbench import SubbenchError
+from subbench.data.predictions import read_predictions
+from subbench.data.reading import read_examples
+
+HEADER = ["title", "context", "question", "answer"]
+ROW = ["Ada", "Ada met Bob.", "Who?", "Bob"]
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    """Writes rows. `replacements` edit the XML, for what openpyxl doesn't write."""
+
+    def write(rows, merges=(), replacements=()):
+        book = openpyxl.Workbook()
+        for row in rows:
+            book.active.append(row)
+        book.save(path := tmp_path / "a.xlsx")
+        with zipfile.ZipFile(path) as archive:
+            parts = {name: archive.read(name).decode() for name in archive.namelist()}
+        ranges = "".join(f'<mergeCell ref="{cells}"/>' for cells in merges)
+        for old, new in [("</sheetData>", f"</sheetData><mergeCells>{ranges}</mergeCells>"), *replacements]:
+            assert any(old in xml.replace(" />", "/>") for xml in parts.values())
+            parts = {name: xml.replace(" />", "/>").replace(old, new) for name, xml in parts.items()}
+        with zipfile.ZipFile(path, "w") as archive:
+            for name, xml in parts.items():
+                archive.writestr(name, xml)
+        return path
+
+    return write
+
+
+def table(path):
+    return [[e.title, e.context, e.question, e.answer and e.answer.text] for e in read_examples(path)]
+
+
+def test_a_cell_that_is_merged_downwards_fills_its_rows(workbook):
+    rows = [HEADER, ROW, [None, None, "Who met?", "Ada"], [None, "Ada left.", "Who left?"], [None, "Cy.", "Who?", "Cy"]]
+    assert table(workbook(rows, ["A2:A4", "B2:B3", "D3:D4"])) == [
+        ROW,
+        ["Ada", "Ada met Bob.", "Who met?", "Ada"],
+        ["Ada", "Ada left.", "Who left?", "Ada"],
+        ["", "Cy.", "Who?", "Cy"],
+    ]
+
+
+def test_a_block_fills_its_rows_and_columns(workbook):
+    path = workbook([[*HEADER, "topic", "field"], [*ROW, "law"], ROW], ["E2:F3"])
+    assert [dict(example.fields) for example in read_examples(path)] == [{"topic": "law", "field": "law"}] * 2
+
+
+@pytest.mark.parametrize(
+    ("rows", "merges"),
+    [
+        pytest.param([["My data"], [], HEADER, ROW], ["A1:D2"], id="a title above the header"),
+        pytest.param([HEADER, [], ROW], ["A1:A2", "B1:B2", "C1:C2", "D1:D2"], id="a tall header"),
+        pytest.param(
+            [["title", "context", "labels"], [None, None, "question", "answer"], ROW],
+            ["A1:A2", "B1:B2", "C1:D1"],
+            id="a header in two tiers",
+        ),
+        pytest.param([[*row[:2], None, *row[2:]] for row in (HEADER, ROW)], ["B1:C1", "B2:C2"], id="a wide column"),
+        pytest.param([HEADER, ROW, []], ["A2:A3", "B2:B3", "C2:C3", "D2:D3"], id="a tall row"),
+        pytest.param([HEADER, ["Part 1"], ROW, ["Checked in May"]], ["A2:D2", "A4:C4"], id="a heading and a footer"),
+    ],
+)
+def test_cells_that_are_merged_for_looks_change_nothing(workbook, rows, merges):
+    assert table(workbook(rows, merges)) == [ROW]
+
+
+def test_a_value_that_a_merge_hides_is_not_read(workbook):
+    assert table(workbook([HEADER, ROW, ["hidden", *ROW[1:]]], ["A2:A3"])) == [ROW, ROW]
+
+
+def test_a_range_as_large_as_the_sheet_takes_no_memory(workbook):
+    path = workbook([[*HEADER, "topic"], [*ROW, "law"], ROW], ["E2:XFD1048576"])
+    tracemalloc.start()
+    examples = read_examples(path)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert [example.fields["topic"] for example in examples] == ["law", "law"]
+    assert peak < 20_000_000
+
+
+def with_formula(workbook, cell, more=()):
+    """A workbook whose answer, in D2, is the XML `cell`."""
+    return workbook([HEADER, [*ROW[:3], "=X1"]], replacements=[('<c r="D2"><f>X1</f><v/></c>', cell), *more])
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        pytest.param('<c r="D2"><f>X1</f><v/></c>', id="openpyxl"),
+        pytest.param('<c r="D2" t="str"><f>X1</f></c>', id="no value"),
+        pytest.param('<c r="D2"><f>X1</f><v>0</v></c>', id="XlsxWriter"),
+        pytest.param('<c><f t="shared" si="0"/></c>', id="shared, with no coordinate"),
+    ],
+)
+def test_a_formula_that_was_never_calculated_is_named(workbook, cell):
+    with pytest.raises(SubbenchError, match=r"a\.xlsx: cell D2 of the sheet 'Sheet' holds a formula"):
+        table(with_formula(workbook, cell))
+
+
+@pytest.mark.parametrize(("value", "answer"), [("Bob", "Bob"), ("", None), ("0", "0")])
+def test_a_calculated_formula_is_its_value(workbook, value, answer):
+    path = with_formula(workbook, f'<c r="D2" t="str"><f>X1</f><v>{value}</v></c>', [(' fullCalcOnLoad="1"', "")])
+    assert table(path) == [[*ROW[:3], answer]]
+
+
+@pytest.mark.parametrize(("column", "value"), [(0, "#REF!"), (1, "#VALUE!"), (2, "#NAME?"), (3, "#N/A")])
+def test_an_error_value_is_named(workbook, column, value):
+    row = [*ROW[:column], value, *ROW[column + 1 :]]
+    with pytest.raises(SubbenchError, match=f"cell {'ABCD'[column]}3 .* holds the error {value[:-1]}"):
+        table(workbook([HEADER, ROW, row]))
+
+
+def test_formulas_and_errors_outside_the_table_are_harmless(workbook):
+    rows = [["=TODAY()", "#REF!"], HEADER, [*ROW, "=LEN(B3)"], [None] * 4 + ["#DIV/0!"]]
+    assert table(workbook(rows)) == [ROW]
+
+
+def test_predictions_are_read_by_the_same_rules(workbook):
+    rows = [["id", "prediction"], ["1", "Bob"], ["2"]]
+    assert read_predictions(workbook(rows, ["B2:B3"])) == {"1": "Bob", "2": "Bob"}
+    with pytest.raises(SubbenchError, match="cell B4 .* formula"):
+        read_predictions(workbook([*rows, ["3", "=B2"]]))
+
+
+def test_an_error_value_that_was_saved_as_csv_is_no_answer(tmp_path):
+    (path := tmp_path / "a.csv").write_text("context,question,answer\nIt shows #N/A.,?,#N/A\nAda.,?,#N/A\n")
+    with pytest.raises(SubbenchError, match="line 3 .* spreadsheet's error, #N/A"):
+        table(path)
