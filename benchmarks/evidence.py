@@ -12,7 +12,7 @@ from subbench.analysis.selection import selected
 from subbench.core.contracts import ALL
 from subbench.core.fingerprint import digest
 from subbench.reporting.blocks import Block, Table
-from subbench.reporting.findings import HOLE, NO_VERDICT, best_marked
+from subbench.reporting.findings import HOLE, NO_VERDICT, as_number, best_marked
 from subbench.study.settings import View
 from subbench.study.shelf import Shelf
 
@@ -111,7 +111,7 @@ def ratios() -> list[Block]:
         if len(matrix.axis.subdomains) == 2:
             sides = compared_rows(matrix.axis)
             found = [comparison(matrix, side, "ratio") for side in sides]
-            shown_ratios = [f"{one.value:.2f} ±{one.margin():.2f}" if one else HOLE for one in found]
+            shown_ratios = [as_number(ratio, decimals=2) if ratio else HOLE for ratio in found]
             lines.append([axis, *sides, *shown_ratios, str(len(matrix.seeds))])
     header = ["axis", "A", "B", "tested on A", "tested on B", "seeds"]
     return [Table("F1 of MiniLM trained on A, divided by that of MiniLM trained on B", header, [lines], text=3)]
@@ -144,8 +144,11 @@ def draw(path: Path) -> None:
     ):
         rows = {at + shift: _rows()[model, axis, SIZE] for at, axis in enumerate(IN_THE_PAPER)}
         gaps = [row["gap"] for row in rows.values()]
-        margins = [row["gap_high"] - row["gap"] for row in rows.values()]
-        plot.errorbar(gaps, list(rows), xerr=margins, fmt=marker, color=colour, label=name, markersize=5, capsize=2)
+        below = [row["gap"] - row["gap_low"] for row in rows.values()]
+        above = [row["gap_high"] - row["gap"] for row in rows.values()]
+        plot.errorbar(
+            gaps, list(rows), xerr=[below, above], fmt=marker, color=colour, label=name, markersize=5, capsize=2
+        )
     plot.axvline(0, color="grey", linewidth=0.8)
     plot.set_yticks(range(len(IN_THE_PAPER)), list(IN_THE_PAPER))
     plot.set(

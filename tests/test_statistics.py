@@ -33,14 +33,17 @@ def ranks(rows):
 
 def test_a_two_by_two_worked_by_hand(board, tmp_path):
     marks = {(1, 1): ("1111", "1110"), (1, 3): ("1000", "1000"), (3, 1): ("1100", "0100"), (3, 3): ("1110", "1100")}
-    rows = board(Scripted("mine", lambda trained, words, seed: marks[trained, words][seed - 1]), ALWAYS, NEVER)
+    model = Scripted("mine", lambda trained, words, seed: marks[trained, words][seed - 1])
+    rows = board(model, ALWAYS, NEVER, dataset=quiz(8))
     mine = rows["mine"]
     assert [mine[name] for name in ("in_subdomain", "out_of_subdomain", "gap", "worst")] == [75, 31.25, 43.75, 25]
     # The seeds' gaps are 50 and 37.5: a variance of the mean of 39.06, with 1 degree of freedom.
-    # The documents' are 25, 50, 75 and 25: 143.23, with 3. Together: an error of 13.50, with 3.973, so t is 2.784.
-    assert (mine["gap_low"], mine["gap_high"]) == pytest.approx((6.16, 81.34), abs=0.02)
-    assert mine["verdict"] == "gap"
-    # Against "always", t is 68.75 / 19.76 with 3.57, so p is 0.03: enough alone, but not as Holm's second of three.
+    # The documents' are 25, 50, 75 and 25, twice over: 61.38. A pseudo-example moves the gap by 25/8 or 75/8 in
+    # one column, and by 31.25/8 or 68.75/8 in the other. Twice their squares add 373.54, and both have 7 degrees.
+    # Together: an error of 21.77, with 7.87, so t is 2.313.
+    assert (mine["gap_low"], mine["gap_high"]) == pytest.approx((-6.60, 94.10), abs=0.02)
+    assert mine["verdict"] == "unclear"
+    # Against "always", t is 68.75 / 25.52 with 7.70, so p is 0.03: enough alone, but not as Holm's second of three.
     assert ranks(rows) == {"always": (1, 2), "mine": (1, 3), "never": (2, 3)}
     pair = subbench.leaderboard(tmp_path / "store", model=["mine", "always"]).rows
     assert [(row["model"], row["rank"], row["rank_last"]) for row in pair] == [("always", 1, 1), ("mine", 2, 2)]
@@ -49,28 +52,28 @@ def test_a_two_by_two_worked_by_hand(board, tmp_path):
 def test_a_three_by_three_worked_by_hand(board):
     marks = [("1111", "1111", "1110"), ("1100", "1100", "1100"), ("1000", "1000", "0000")]
     model = Scripted("mine", lambda trained, words, seed: marks[(words - trained) % 3][seed - 1])
-    rows = board(model, ALWAYS, dataset=quiz(lengths=(1, 2, 3)), axis="answer_length:edges=1/2", seeds=3)
+    rows = board(model, ALWAYS, dataset=quiz(16, lengths=(1, 2, 3)), axis="answer_length:edges=1/2", seeds=3)
     found = [rows["mine"][name] for name in ("in_subdomain", "out_of_subdomain", "gap", "worst")]
     assert found == pytest.approx([275 / 3, 100 / 3, 175 / 3, 50 / 3])
-    # Seeds: 62.5, 62.5 and 50 give 17.36, with 2. Documents: 16.7, 50, 100 and 66.7 give 300.93, with 3.
-    # Together: an error of 17.84, with 3.34, so t is 3.007. The upper end is cut to what a gap can be.
-    assert (rows["mine"]["gap_low"], rows["mine"]["gap_high"]) == pytest.approx((4.69, 100), abs=0.05)
-    # Against "always", t is 66.67 / 20.83 with 3.25, so p is 0.044.
+    # Seeds: 62.5, 62.5 and 50 give 17.36, with 2. Documents: 16.7, 50, 100 and 66.7, four times over, give 60.19.
+    # In each column, a pseudo-example moves the gap by 13.89/16 or 52.78/16, which adds 69.81. Both have 15.
+    # Together: an error of 12.14, with 17.0, so t is 2.110.
+    assert (rows["mine"]["gap_low"], rows["mine"]["gap_high"]) == pytest.approx((32.72, 83.94), abs=0.05)
     assert ranks(rows) == {"always": (1, 1), "mine": (2, 2)}
 
 
-def test_one_seed_gives_the_textbook_interval_no_verdict_and_provisional_ranks(board, study):
+def test_one_seed_gives_an_interval_no_verdict_and_provisional_ranks(board, study):
     model = fixed("mine", "1", "1100")
     mine = board(model, seeds=1, dataset=quiz(16))["mine"]
-    # Eight of 16 documents: an error of 12.91, and t is 2.131.
-    assert (mine["low"], mine["high"]) == pytest.approx((22.48, 77.52), abs=0.01)
+    # Eight of 16 documents give 166.67, and eight pseudo-examples of 25/16 add 19.53: an error of 13.65. t is 2.131.
+    assert (mine["low"], mine["high"]) == pytest.approx((20.92, 79.08), abs=0.01)
     assert (mine["verdict"], mine["provisional"]) == (None, True)
     assert "covers the test sample only" in " ".join(str(study(model=model, dataset=quiz(16))).split())
 
 
 def test_the_verdict_is_the_first_that_applies(board):
     noisy = Scripted("noisy", lambda trained, words, seed: "1" if trained == words or seed == 1 else "1110")
-    rows = board(NEVER, ALWAYS, fixed("biased", "1", "10"), noisy, dataset=quiz(40), metric="exact_match")
+    rows = board(NEVER, ALWAYS, fixed("biased", "1", "10"), noisy, dataset=quiz(200), metric="exact_match")
     verdicts = {"never": "undertrained", "always": "negligible", "biased": "gap", "noisy": "unclear"}
     assert {name: row["verdict"] for name, row in rows.items()} == verdicts
 
@@ -137,14 +140,18 @@ def test_eval_gives_the_gap_between_the_best_and_the_worst_subdomain(tmp_path):
     answers = {e.id: e.answer.text if at % 4 != 1 else "wrong" for at, e in enumerate(test)}
     row = subbench.eval(predictions=answers, dataset=quiz(16), axis="answer_length", out=tmp_path / "store").rows[1]
     assert (row["tested_on"], row["score"], row["gap"], row["verdict"]) == ("long", 50, 50, "gap")
-    assert [row[name] for name in ("low", "high", "gap_low", "gap_high")] == pytest.approx([22.48, 77.52] * 2, abs=0.01)
+    # Eight of 16 documents give 166.67, and four pseudo-examples of 50/16 add 39.06. t is 2.131.
+    assert (row["low"], row["high"]) == pytest.approx((19.43, 80.57), abs=0.01)
+    # The subdomain that is all right adds two pseudo-examples of 100/16 to that: 78.13.
+    assert (row["gap_low"], row["gap_high"]) == pytest.approx((14.09, 85.91), abs=0.01)
 
 
-def test_a_ratio_of_proportional_scores_has_no_error():
-    columns = Columns([], [None] * 4, Documents("passage", np.arange(4)))
-    scores = np.array([10.0, 20, 30, 50])
+def test_a_ratio_of_proportional_scores_has_only_the_error_of_its_pseudo_examples():
+    columns = Columns([], [None] * 400, Documents("passage", np.arange(400)))
+    scores = np.tile([10.0, 20, 30, 50], 100)
     one, other = (columns.means({1: k * scores, 2: k * (scores + 5)}, (0, 200))["all"] for k in (2, 1))
-    assert ratio(one, other).interval() == pytest.approx((2, 2))
+    # The means are 60 and 30. A pseudo-example moves their ratio by 200/30/400 up, or 400/30/400 down. t is 1.966.
+    assert ratio(one, other).interval() == pytest.approx((2 - 0.1036, 2 + 0.1036), abs=0.0001)
 
 
 TRIALS, TRUTH = 2000, np.array([[0.6, 0.4], [0.45, 0.55]])

@@ -42,6 +42,21 @@ def test_a_long_name_breaks_between_its_words():
     ]
 
 
+def test_every_format_prints_the_ends_of_an_interval_that_has_no_margin():
+    gaps = [Table("F1", ["name", "gap"], [[["mine", Number(5, "5.0", best=True, ends=("-90.0", "100.0"))]]])]
+    assert "5.0 [-90.0, 100.0]" in for_terminal(gaps, 80, styled=False)
+    assert "**5.0** [-90.0, 100.0]" in as_markdown(gaps)
+    assert "<b>5.0 [-90.0, 100.0]</b>" in as_html(gaps)
+    assert r"\textbf{5.0}\,{\scriptsize{[}$-$90.0, 100.0{]}}" in as_latex(gaps)
+    assert "or brackets give the 95" in as_latex(gaps)
+
+
+def test_a_narrow_terminal_puts_the_ends_of_an_interval_under_each_other():
+    gaps = [Table("F1", ["name", "gap"], [[["mine", Number(5, "5.0", ends=("-90.0", "100.0"))]]])]
+    lines = for_terminal(gaps, 14, styled=False).splitlines()
+    assert [line.split()[-1] for line in lines[3:]] == ["5.0", "[-90.0,", "100.0]"]
+
+
 def test_latex_typesets_only_the_tables_and_says_what_a_margin_is():
     scores = Table("F1", ["name", "score"], [[["mine", Number(1, "1.0", "0.2")]]])
     lines = as_latex([scores, "Try --metric.\n\\input{x}"]).splitlines()

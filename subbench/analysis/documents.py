@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import isfinite
 
 import numpy as np
 from numpy.typing import NDArray
 
-from subbench.analysis.estimates import Estimate
+from subbench.analysis.estimates import Estimate, Influence
 from subbench.core.contracts import ALL
 from subbench.core.errors import SubbenchError
 from subbench.study.records import StudyRecord
@@ -58,18 +59,47 @@ class Columns:
         self.counts = {name: len(members) for name, members in self.members.items()}
         if len(labels) != len(documents.numbers) or not all(self.counts.values()):
             raise SubbenchError("The store is damaged: an axis doesn't fit its test set. Run the study in a new --out.")
-        self._numbers = {name: documents.numbers[members] for name, members in self.members.items()}
-        self._sizes = {name: np.bincount(found, minlength=documents.count) for name, found in self._numbers.items()}
-        self._present = {name: sizes > 0 for name, sizes in self._sizes.items()}
+        self._columns = {name: _Column(members, documents) for name, members in self.members.items()}
 
     def means(self, scores: Mapping[int, Floats], limits: tuple[float, float]) -> dict[str, Estimate]:
         """Each column's mean, from each seed's score for every test example."""
         seeds = tuple(sorted(scores))
-        table, found = np.array([scores[seed] for seed in seeds]), {}
-        for name, members in self.members.items():
-            own, sizes, present = table.take(members, axis=1), self._sizes[name], self._present[name]
-            by_seed = own.mean(1)
-            totals = np.bincount(self._numbers[name], own.mean(0), len(sizes))
-            errors = (totals - sizes * by_seed.mean()) / (len(members) if np.count_nonzero(present) > 1 else np.nan)
-            found[name] = Estimate(seeds, by_seed, errors, present, limits)
-        return found
+        table = np.array([scores[seed] for seed in seeds])
+        # Where a metric has no limit, the most extreme score in the whole test stands in for it.
+        lowest = limits[0] if isfinite(limits[0]) else float(table.min())
+        highest = limits[1] if isfinite(limits[1]) else float(table.max())
+        return {name: column.mean(seeds, table, limits, (lowest, highest)) for name, column in self._columns.items()}
+
+
+class _Column:
+    """Some of the test examples, with Bell and McCaffrey's corrections for few documents, or ones of unequal size."""
+
+    def __init__(self, members: NDArray[np.intp], documents: Documents) -> None:
+        self.members = members
+        self.key = members.tobytes()
+        self.numbers = documents.numbers[members]
+        self.sizes = np.bincount(self.numbers, minlength=documents.count)
+        if np.count_nonzero(self.sizes) < 2:  # One document says nothing of how documents differ.
+            self.inflation = np.full(documents.count, np.nan)
+            self.freedom = np.nan
+            return
+        shares = self.sizes / len(members)
+        # A document pulls the mean towards itself, and so hides a part of its own error.
+        self.inflation = 1 / np.sqrt(1 - shares)
+        # For documents of equal size, this comes to their number less one.
+        leverage = shares**2 / (1 - shares)
+        self.freedom = float(1 / (np.square(shares).sum() + leverage.sum() ** 2 - np.square(leverage).sum()))
+
+    def mean(
+        self, seeds: tuple[int, ...], table: Floats, limits: tuple[float, float], extremes: tuple[float, float]
+    ) -> Estimate:
+        """`table` has a row for each seed, with the score of every test example."""
+        count = len(self.members)
+        scores = table.take(self.members, axis=1)
+        by_seed = scores.mean(1)
+        value = float(by_seed.mean())
+        totals = np.bincount(self.numbers, scores.mean(0), len(self.sizes))
+        by_document = self.inflation * (totals - self.sizes * value) / count
+        lowest, highest = extremes
+        influence = Influence(1, (highest - value) / count, (value - lowest) / count, self.freedom)
+        return Estimate(seeds, by_seed, by_document, {self.key: influence}, limits)

@@ -1,18 +1,22 @@
 """Means, with what is known of their error: from the seeds, and from the test documents."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from math import inf, isfinite, nan, sqrt
-from typing import NamedTuple, Self
+from math import inf, isclose, isfinite, nan, sqrt
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
 from subbench.study.store import Floats
 
 ALPHA = 0.05
+PSEUDO_EXAMPLES = 2
+"""How many are imagined at each extreme, as in Agresti and Coull's interval for a proportion."""
+_ROUNDING_ERROR = 1e-9
+
+Interval = tuple[float, float] | tuple[None, None]
 
 
 class Variance(NamedTuple):
@@ -22,18 +26,39 @@ class Variance(NamedTuple):
     freedom: float
 
 
+class Influence(NamedTuple):
+    """How one column, a set of test examples, bears on an estimate.
+
+    `weight` adds up the absolute weights of the estimate's means over that column. One more example in the column
+    could raise the estimate by up to `rise`, or lower it by up to `fall`. Its documents give it `freedom`.
+    """
+
+    weight: float
+    rise: float
+    fall: float
+    freedom: float
+
+    def times(self, factor: float) -> "Influence":
+        rise, fall = (self.rise, self.fall) if factor > 0 else (self.fall, self.rise)
+        size = abs(factor)
+        return Influence(size * self.weight, size * rise, size * fall, self.freedom)
+
+    def plus(self, other: "Influence") -> "Influence":
+        return Influence(self.weight + other.weight, self.rise + other.rise, self.fall + other.fall, self.freedom)
+
+
 @dataclass(frozen=True, eq=False)
 class Estimate:
     """A weighted sum of mean scores.
 
     `by_seed` is its value with each of `seeds`. `by_document` is each test document's part in its error, which is
-    NaN if too few documents took part to know it. `present` marks those that did. It can't leave its `limits`.
+    NaN if that can't be known. `by_column` is keyed by the examples that a column holds. It can't leave its `limits`.
     """
 
     seeds: tuple[int, ...]
     by_seed: Floats
     by_document: Floats
-    present: NDArray[np.bool_]
+    by_column: Mapping[bytes, Influence]
     limits: tuple[float, float] = (-inf, inf)
 
     @cached_property
@@ -48,21 +73,25 @@ class Estimate:
 
     @cached_property
     def between_documents(self) -> Variance:
-        """The cluster-robust variance."""
-        count = int(np.count_nonzero(self.present))
-        return Variance(float(np.square(self.by_document).sum()) * count / max(count - 1, 1), count - 1)
+        """The cluster-robust variance, plus that of each column's pseudo-examples.
 
-    def margin(self, alpha: float = ALPHA) -> float | None:
-        """Half the width of the t interval."""
-        found = margin([self.between_seeds, self.between_documents], alpha)
-        return found if isfinite(found) else None
+        A few examples often agree by chance, and then show no variance at all. The pseudo-examples stand for the
+        scores that they missed. Their part shrinks as 1/n², so it vanishes beside the rest in a large column.
+        """
+        columns = self.by_column.values()
+        observed = float(np.square(self.by_document).sum())
+        imagined = PSEUDO_EXAMPLES * sum(column.rise**2 + column.fall**2 for column in columns)
+        return Variance(observed + imagined, _pooled_freedom(columns))
 
-    def interval(self, alpha: float = ALPHA) -> tuple[float, float] | tuple[None, None]:
-        if (half := self.margin(alpha)) is None:
+    def interval(self, alpha: float = ALPHA) -> Interval:
+        """The t interval, cut to the limits. There is none if nothing is known of the error."""
+        half_width = margin([self.between_seeds, self.between_documents], alpha)
+        low, high = self.value - half_width, self.value + half_width
+        if not isfinite(half_width) or isclose(low, high, abs_tol=_ROUNDING_ERROR):
             return None, None
-        return max(self.value - half, self.limits[0]), min(self.value + half, self.limits[1])
+        return max(low, self.limits[0]), min(high, self.limits[1])
 
-    def minus(self, other: Self) -> "Estimate":
+    def minus(self, other: "Estimate") -> "Estimate":
         span = self.limits[1] - self.limits[0]
         return weighted([self, other], [1, -1], (-span, span))
 
@@ -70,43 +99,77 @@ class Estimate:
 def weighted(parts: Sequence[Estimate], weights: Sequence[float], limits: tuple[float, float]) -> Estimate:
     """Their weighted sum, seed by seed and document by document. They must have the same seeds."""
     assert all(part.seeds == parts[0].seeds for part in parts)
-    by_seed, by_document = np.zeros(len(parts[0].seeds)), np.zeros(len(parts[0].present))
+    by_seed = np.zeros(len(parts[0].seeds))
     for part, weight in zip(parts, weights, strict=True):
         by_seed += weight * part.by_seed
-        by_document += weight * part.by_document
-    return Estimate(parts[0].seeds, by_seed, by_document, np.any([part.present for part in parts], axis=0), limits)
+    return Estimate(parts[0].seeds, by_seed, *_weighted_errors(parts, weights), limits)
 
 
 def mean(parts: Sequence[Estimate]) -> Estimate:
-    total, count = weighted(parts, [1] * len(parts), parts[0].limits), len(parts)
-    return Estimate(total.seeds, total.by_seed / count, total.by_document / count, total.present, total.limits)
+    count = len(parts)
+    # Dividing last keeps the mean of equal scores exact.
+    by_seed = sum((part.by_seed for part in parts), np.zeros(1)) / count
+    return replace(weighted(parts, [1 / count] * count, parts[0].limits), by_seed=by_seed)
 
 
-def ratio(one: Estimate, other: Estimate) -> Estimate | None:
-    """By the delta method. None if the divisor is zero."""
-    if not other.value:
+def ratio(dividend: Estimate, divisor: Estimate) -> Estimate | None:
+    """By the delta method. None if the divisor is zero. If it only may be zero, the ratio has no interval."""
+    if not divisor.value:
         return None
-    value = one.value / other.value
-    error = weighted([one, other], [1 / other.value, -value / other.value], (-inf, inf))
-    return Estimate(one.seeds, error.by_seed - error.value + value, error.by_document, error.present)
+    value = dividend.value / divisor.value
+    never_negative = dividend.limits[0] >= 0 and divisor.limits[0] >= 0
+    limits = (0 if never_negative else -inf, inf)
+    error = weighted([dividend, divisor], [1 / divisor.value, -value / divisor.value], limits)
+    quotient = replace(error, by_seed=error.by_seed - error.value + value)
+    low, high = divisor.interval()
+    if low is None or high is None or low <= 0 <= high:
+        return replace(quotient, by_document=np.full_like(quotient.by_document, nan))
+    return quotient
 
 
 def margin(parts: Sequence[Variance], alpha: float = ALPHA) -> float:
+    """Half the width of the t interval."""
     total = _added(parts)
     return float(stdtrit(total.freedom, 1 - alpha / 2)) * sqrt(total.value)
 
 
-def p_value(one: Estimate, other: Estimate) -> float:
-    """Of a two-sided t test, paired by test document.
+def p_value(first: Estimate, second: Estimate) -> float:
+    """Of a two-sided t test, paired by test document. It is 1 if nothing is known of the error.
 
     Seeds are not paired: three pairs leave two degrees of freedom, and then equals differ in 7% of tests.
     """
-    difference = one.value - other.value
-    paired = Estimate((), np.zeros(1), one.by_document - other.by_document, one.present | other.present)
-    total = _added([one.between_seeds, other.between_seeds, paired.between_documents])
-    if not isfinite(total.value) or abs(difference) < 1e-9:
+    paired = Estimate((), np.zeros(1), *_weighted_errors([first, second], [1, -1]))
+    total = _added([first.between_seeds, second.between_seeds, paired.between_documents])
+    error = sqrt(total.value)
+    if not isfinite(error) or error < _ROUNDING_ERROR:
         return 1.0
-    return 2 * float(stdtr(total.freedom, -abs(difference) / sqrt(total.value))) if total.value else 0.0
+    return 2 * float(stdtr(total.freedom, -abs(first.value - second.value) / error))
+
+
+def _weighted_errors(parts: Sequence[Estimate], weights: Sequence[float]) -> tuple[Floats, dict[bytes, Influence]]:
+    """The `by_document` and the `by_column` of a weighted sum."""
+    by_document = np.zeros(len(parts[0].by_document))
+    by_column: dict[bytes, Influence] = {}
+    for part, weight in zip(parts, weights, strict=True):
+        if not weight:
+            continue
+        by_document += weight * part.by_document
+        for column, influence in part.by_column.items():
+            scaled = influence.times(weight)
+            by_column[column] = by_column[column].plus(scaled) if column in by_column else scaled
+    return by_document, by_column
+
+
+def _pooled_freedom(columns: Iterable[Influence]) -> float:
+    """The harmonic mean of the columns' degrees of freedom, each weighted by the variance to be expected of it.
+
+    The observed variances would be bad weights: a small column whose examples agree by chance would count for nothing.
+    It is a mean, and not a sum, because columns may share their documents.
+    """
+    expected = [Variance(column.weight**2 / (column.freedom + 1), column.freedom) for column in columns]
+    if not expected:
+        return 1
+    return sum(part.value for part in expected) / sum(part.value / part.freedom for part in expected)
 
 
 def _added(parts: Sequence[Variance]) -> Variance:

@@ -9,6 +9,7 @@ from math import isfinite
 
 from subbench.analysis.documents import Columns, documents
 from subbench.analysis.estimates import Estimate, mean
+from subbench.analysis.worst import worst_of
 from subbench.core.contracts import ALL, MIXED
 from subbench.study.records import AxisRecord, MetricRecord, ModelRecord, StudyRecord
 from subbench.study.shelf import Shelf
@@ -81,9 +82,9 @@ class Matrix:
     def worst_place(self) -> tuple[str, str] | None:
         return min(self.entries, key=lambda place: self.metric.sign * self.entries[place].value, default=None)
 
-    @property
+    @cached_property
     def worst(self) -> Estimate | None:
-        return self.entries[place] if (place := self.worst_place) else None
+        return worst_of(list(self.entries.values()), self.metric.sign) if self.entries else None
 
     def shade(self, value: float) -> float:
         """For a heat map: from 0 at the bad end of the metric's range to 1 at the good end."""

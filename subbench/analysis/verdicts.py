@@ -5,7 +5,7 @@ from itertools import combinations
 from math import isfinite
 from typing import Literal
 
-from subbench.analysis.estimates import ALPHA, Estimate, Variance, margin
+from subbench.analysis.estimates import ALPHA, Estimate, Interval, Variance, margin
 from subbench.analysis.matrix import Matrix
 from subbench.study.records import MetricRecord
 
@@ -28,7 +28,7 @@ class Finding:
     between: tuple[str, str] | None = None
 
     @property
-    def interval(self) -> tuple[float, float] | tuple[None, None]:
+    def interval(self) -> Interval:
         return self.gap.interval(self.alpha)
 
     @property

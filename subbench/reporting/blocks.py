@@ -10,15 +10,23 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069
 
 @dataclass(frozen=True)
 class Number:
-    """In a table: its `text`, with the `margin` of its interval. `value` is what it sorts by."""
+    """In a table: its `text`, with the `margin` of its interval or else its `ends`. `value` is what it sorts by."""
 
     value: float
     text: str
     margin: str = ""
     best: bool = False
+    ends: tuple[str, str] | None = None
+
+    @property
+    def interval(self) -> str:
+        """What is printed after the number. Empty if it has no interval."""
+        if self.ends:
+            return f"[{self.ends[0]}, {self.ends[1]}]"
+        return f"±{self.margin}" if self.margin else ""
 
     def __str__(self) -> str:
-        return f"{self.text} ±{self.margin}" if self.margin else self.text
+        return f"{self.text} {self.interval}" if self.interval else self.text
 
 
 Cell = str | Number

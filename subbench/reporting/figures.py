@@ -91,12 +91,13 @@ def draw_heat_map(matrix: Matrix, caption: str) -> dict[str, bytes]:
     values = np.array([[cell.value if isinstance(cell, Number) else np.nan for cell in row] for row in cells])
     shades = np.array([[matrix.shade(value) for value in row] for row in values])
     with rc_context(_STYLE):
-        width = max(3.2, 1.2 + 0.62 * len(columns))
+        has_ends = any(isinstance(cell, Number) and cell.ends for row in cells for cell in row)
+        width = max(3.2, 1.2 + (0.8 if has_ends else 0.62) * len(columns))
         figure = Figure(figsize=(width, 1.3 + 0.4 * len(rows)), layout="constrained")
         plot = figure.subplots()
         plot.pcolormesh(shades, cmap="Blues", vmin=0, vmax=1.15, edgecolors="white", linewidth=1)
         for (y, x), shade in np.ndenumerate(shades):
-            text = HOLE if isnan(shade) else str(cells[y][x]).replace(" ", "\n")
+            text = HOLE if isnan(shade) else str(cells[y][x]).replace(" ", "\n", 1)
             style: Any = {
                 "color": "white" if shade > 0.65 else "black",
                 "weight": "bold" if rows[y] == columns[x] else None,

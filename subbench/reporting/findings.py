@@ -1,6 +1,8 @@
 """Scores and gaps, as numbers for tables and as sentences."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from math import isnan
 
 from subbench.analysis.estimates import ALPHA, Estimate
 from subbench.analysis.matrix import Matrix
@@ -15,17 +17,39 @@ NO_VERDICT = "none yet"
 
 
 def rounded(value: float, metric: MetricRecord) -> str:
-    low, high = metric.range
-    return f"{value:z.{3 if high - low <= 1 else 1}f}"
+    return f"{value:z.{_decimals(metric)}f}"
 
 
 def shown(estimate: Estimate | None, metric: MetricRecord, best: bool = False, alpha: float = ALPHA) -> Cell:
-    if estimate is None:
-        return HOLE
-    margin = estimate.margin(alpha)
-    return Number(
-        estimate.value, rounded(estimate.value, metric), "" if margin is None else rounded(margin, metric), best
-    )
+    return HOLE if estimate is None else as_number(estimate, _decimals(metric), best, alpha)
+
+
+def as_number(estimate: Estimate, decimals: int, best: bool = False, alpha: float = ALPHA) -> Number:
+    """With ± and a margin if that, as printed, is true to the interval. Otherwise it has the interval's two ends."""
+    number = Number(estimate.value, f"{estimate.value:z.{decimals}f}", best=best)
+    low, high = estimate.interval(alpha)
+    if low is None or high is None:
+        return number
+    value = round(estimate.value, decimals)
+    below = round(estimate.value - low, decimals)
+    above = round(high - estimate.value, decimals)
+    lowest, highest = estimate.limits
+    within_limits = lowest <= round(value - below, decimals) and round(value + above, decimals) <= highest
+    if below == above and above > 0 and within_limits:
+        return replace(number, margin=f"{above:.{decimals}f}")
+    return replace(number, ends=_rounded_ends(low, high, decimals))
+
+
+def _rounded_ends(low: float, high: float, decimals: int) -> tuple[str, str]:
+    """A narrow interval gets as many more decimals as it takes to tell its ends apart."""
+    while low < high and round(low, decimals) == round(high, decimals):
+        decimals += 1
+    return f"{low:z.{decimals}f}", f"{high:z.{decimals}f}"
+
+
+def _decimals(metric: MetricRecord) -> int:
+    low, high = metric.range
+    return 3 if high - low <= 1 else 1
 
 
 def best_marked(metric: MetricRecord, column: Sequence[Estimate | None]) -> list[Cell]:
@@ -52,7 +76,7 @@ def about_intervals(matrix: Matrix, one_seed: bool) -> str:
     if matrix.columns.documents.count < 2:
         return f"There are no intervals: the test examples come from {documents_of(matrix)}. Try --group-by example."
     sources = ("between seeds and " if matrix.trained else "") + f"between test documents, here {documents_of(matrix)}"
-    said = f"± gives the 95% interval, from the variance {sources}."
+    said = f"± or brackets give the 95% interval, from the variance {sources}."
     return said + (" With one seed, it covers the test sample only." if one_seed and matrix.trained else "")
 
 
@@ -83,8 +107,11 @@ def _judged(matrix: Matrix, found: Finding) -> str:
     if undertrained(matrix):
         return f"But under {UNDERTRAINED_F1} F1 it is undertrained, and the gap says little. Raise --sizes."
     if low is None or high is None:
-        return "It has no interval: a subdomain's test examples all come from one document."
-    interval = f"Its 95% interval, {rounded(low, metric)} to {rounded(high, metric)},"
+        if isnan(found.gap.between_documents.value):
+            return "It has no interval: a subdomain's test examples all come from one document."
+        return "It has no interval: the scores don't vary, and the metric's range doesn't say how far they could."
+    low_text, high_text = _rounded_ends(low, high, _decimals(metric))
+    interval = f"Its 95% interval, {low_text} to {high_text},"
     if found.verdict is None:
         return f"{interval} covers the test sample only. One seed earns no verdict: raise --seeds."
     if found.verdict == "gap":

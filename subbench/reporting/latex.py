@@ -51,17 +51,29 @@ def _table(table: Table) -> str:
     columns = zip(table.header, *table.rows, strict=True)
     if sum(max(len(str(cell)) for cell in column) + 2 for column in columns) > _CHARACTERS_IN_A_COLUMN:
         body = f"\\small\\setlength{{\\tabcolsep}}{{4pt}}\n\\sbox0{{{body}}}\n{_FITTED}"
-    margins = any(isinstance(cell, Number) and cell.margin for row in table.rows for cell in row)
-    caption = escaped(f"{table.title}. ± gives the 95% interval." if margins else table.title)
+    caption = escaped(_caption(table))
     return f"\\begin{{table}}[htbp]\n\\centering\n{body}\n\\caption{{{caption}}}\n\\end{{table}}"
+
+
+def _caption(table: Table) -> str:
+    numbers = [cell for row in table.rows for cell in row if isinstance(cell, Number)]
+    if any(number.ends for number in numbers):
+        return f"{table.title}. ± or brackets give the 95% interval."
+    if any(number.margin for number in numbers):
+        return f"{table.title}. ± gives the 95% interval."
+    return table.title
 
 
 def _cell(cell: Cell) -> str:
     if not isinstance(cell, Number):
         return escaped(cell)
-    text = re.sub("^-", "$-$", escaped(cell.text))
-    margin = rf"\,{{\scriptsize$\pm${cell.margin}}}" if cell.margin else ""
-    return (rf"\textbf{{{text}}}" if cell.best else text) + margin
+    text = _with_minus_signs(cell.text)
+    interval = rf"\,{{\scriptsize{_with_minus_signs(cell.interval)}}}" if cell.interval else ""
+    return (rf"\textbf{{{text}}}" if cell.best else text) + interval
+
+
+def _with_minus_signs(numbers: str) -> str:
+    return re.sub(r"(?<![-\d])-(?=\d)", "$-$", escaped(numbers))
 
 
 def escaped(text: str) -> str:

@@ -36,7 +36,7 @@ def for_terminal(blocks: Sequence[Block], width: int, styled: bool) -> str:
 
 
 def _rich_tables(table: Table, width: int) -> Iterator[Any]:
-    """If it is too wide, margins go under their numbers. If it still is, it goes on in another. No number is cut."""
+    """If it is too wide, intervals go under their numbers, and then it goes on in another. No number is cut."""
     from rich import box
     from rich.cells import cell_len
     from rich.table import Table as RichTable
@@ -45,10 +45,8 @@ def _rich_tables(table: Table, width: int) -> Iterator[Any]:
         return sum(widths[column] + _GUTTER for column in columns) - _GUTTER
 
     everything = range(len(table.header))
-    for stacked in (False, True):
-        groups = [
-            [[_text(cell, stacked) for cell in row] for row in group] for group in [[table.header], *table.groups]
-        ]
+    for breaks in (0, 1, 2):
+        groups = [[[_text(cell, breaks) for cell in row] for row in group] for group in [[table.header], *table.groups]]
         texts = zip(*(row for group in groups for row in group), strict=True)
         widths = [max(cell_len(line) for cell in column for line in cell.plain.split("\n")) for column in texts]
         if needed(everything) <= width:
@@ -91,10 +89,11 @@ def _folded(text: Any, width: int) -> Any:
     return type(text)("\n".join(lines))
 
 
-def _text(cell: Cell, stacked: bool) -> Any:
+def _text(cell: Cell, breaks: int) -> Any:
+    """One break puts an interval under its number. A second puts the high end under the low one."""
     from rich.text import Text
 
     if not isinstance(cell, Number):
         return Text(plain(cell))
-    margin = ("\n" if stacked else " ") + f"±{cell.margin}" if cell.margin else ""
-    return Text.assemble((cell.text, "bold" if cell.best else ""), (margin, "dim"))
+    interval = f" {cell.interval}".replace(" ", "\n", breaks) if cell.interval else ""
+    return Text.assemble((cell.text, "bold" if cell.best else ""), (interval, "dim"))
