@@ -187,7 +187,7 @@ def test_intervals_hold_the_truth_and_equals_are_rarely_ranked_apart(seeds, nois
         held += low <= 15 <= high
         apart += rank_ranges([one.out_of_subdomain, other.out_of_subdomain], 1) != [(1, 2), (1, 2)]
     print(f"{seeds} seeds, {noise}: held {held / TRIALS:.2%}, apart {apart / TRIALS:.2%}")
-    # The method's weakest case holds the truth in 92.5% of 24,000 trials, and 2,000 stray from that by 0.6 points.
+    # The method's weakest case holds the truth in 92.2% of 24,000 trials, and 2,000 stray from that by 0.6 points.
     least = 0.91 if (seeds, noise) == (3, "mostly seeds") else 0.92
     assert least <= held / TRIALS <= 0.98
     assert apart / TRIALS <= 0.065

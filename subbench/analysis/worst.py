@@ -36,7 +36,7 @@ class Worst(Estimate):
         return (low, high) if isfinite(high - low) else (None, None)
 
     def p_value_against(self, worse: "Worst") -> float:
-        """This is better only if all its contenders beat the other's pick, which had as many tries as it has rivals."""
+        """Each of its contenders must beat the other's pick. That was picked by its score, hence Bonferroni's rule."""
         weakest = max(p_value(score, worse.picked) for score in self.contenders)
         return min(1.0, weakest * len(worse.contenders))
 
