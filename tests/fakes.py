@@ -7,7 +7,15 @@ from dataclasses import dataclass
 
 from subbench import Answer, Example, monitor, option
 
-RUNS = []
+
+class Log(list):
+    """It is pickled empty, so its entries are no part of the state of a model that writes to it."""
+
+    def __reduce__(self):
+        return Log, ()
+
+
+RUNS = Log()
 """The (sample, test, seed) of each cell that a `Parrot` trained in this process."""
 
 
