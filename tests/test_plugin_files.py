@@ -88,20 +88,7 @@ def key(file, source):
     ("old", "new"),
     [
         ("CUT = 5", "CUT = 3"),
-        ('"two"', '"three"'),
         ("# Mine's answers", "# A new comment"),
-        ("Two models", "Some models"),
-        ("import re", "import json, re"),
-        ("[Mine(), Other()]", "[Mine()]"),
-    ],
-)
-def test_an_edit_elsewhere_in_the_file_keeps_a_models_cells(file, old, new):
-    assert key(file, FILE) == key(file, FILE.replace(old, new))
-
-
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
         ("WORDS = 1", "WORDS = 2"),
         ("text.split()", "text.lower().split()"),
         ("first(example.context)", "first(example.question)"),
@@ -111,7 +98,7 @@ def test_an_edit_elsewhere_in_the_file_keeps_a_models_cells(file, old, new):
         ("CUT = 5", "CUT = 5\nWORDS += 1"),
     ],
 )
-def test_an_edit_that_reaches_a_model_gives_it_new_cells(file, old, new):
+def test_any_edit_to_the_file_gives_its_models_new_cells(file, old, new):
     assert key(file, FILE) != key(file, FILE.replace(old, new))
 
 
@@ -119,11 +106,6 @@ def test_an_edit_that_reaches_a_model_gives_it_new_cells(file, old, new):
 def test_whatever_the_hook_gives_a_model_is_part_of_it(file, built):
     one, two = (FILE.replace("Mine(), ", f"Mine(extra={text}), ") for text in (built, built.replace("1", "2")))
     assert key(file, one) != key(file, two)
-
-
-def test_a_model_that_looks_names_up_depends_on_the_whole_file(file):
-    source = FILE.replace("[:WORDS]", '[:globals()["CUT"]]')
-    assert key(file, source) != key(file, source.replace("CUT = 5", "CUT = 3"))
 
 
 def test_a_module_beside_the_file_reaches_workers_and_cells_keys(file, cli):
@@ -277,12 +259,7 @@ def test_a_checkout_of_a_training_library_is_no_helper(file, tmp_path, monkeypat
 def test_a_model_typed_into_a_notebook_is_known_by_its_attributes_and_helpers(study):
     def length(constant, attribute):
         names = {"__name__": "notebook"}
-        exec(
-            helped(f"N = {constant}\ndef count(): return N", words="count() + self.more").replace(
-                "@lru_cache(maxsize=8)", ""
-            ),
-            names,
-        )
+        exec(helped(f"N = {constant}\ndef count(): return N", words="count() + self.more"), names)
         model = names["Model"]()
         model.more = attribute
         return study(model=model, metric="predicted_length").rows[0]["score"]

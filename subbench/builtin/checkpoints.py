@@ -7,7 +7,7 @@ from collections.abc import MutableMapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from subbench.core.errors import SubbenchError, cause
 from subbench.core.fingerprint import digest, file_digest
@@ -29,7 +29,6 @@ class Checkpoint:
     version: str
     fine_tuned: bool
     trusted: bool = False
-    covered_by_fingerprint: ClassVar = True
 
     def download(self, weights: bool = True) -> Path:
         """Its folder, with what the hub has for it. If the hub is out of reach, with what was cached."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from subbench.builtin import checkpoints
 from subbench.builtin.checkpoints import Checkpoint
@@ -36,6 +36,13 @@ class Pretrained:
 
     def moved(self, folder: Path) -> Self:
         return replace(self, found=replace(self.checkpoint, source=folder))
+
+    def fields_without_folder(self) -> dict[str, Any]:
+        """What stands in a subclass's key for the fields that hold a local path. The version covers its files."""
+        if self.found is None or not isinstance(self.found.source, Path):
+            return {}
+        name = self.name.removesuffix(self.source or self.name)
+        return {"name": name, "source": "", "found": replace(self.found, source="")}
 
     def fingerprint(self) -> str:
         return self.checkpoint.version + (" with its own code" if self.checkpoint.trusted else "")

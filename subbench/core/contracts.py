@@ -51,7 +51,7 @@ class Axis(Named, Protocol):
     """A way to split examples. It runs in the driver, so it may hold lambdas.
 
     An axis that is slow to fit adds `fingerprint() -> str`. Its partition is then read from the store
-    until the fingerprint changes, and a dry run reports it as pending instead of fitting it.
+    until its fingerprint, source or state changes, and a dry run reports it as pending instead of fitting it.
     It may add `subdomains`, their names, for that plan to count, and `ready(examples) -> bool`, which is
     true when it has nothing slow left to do.
 
@@ -67,7 +67,7 @@ class Axis(Named, Protocol):
 class Metric(Named, Protocol):
     """A score for one prediction. It runs in the driver, so it may hold lambdas.
 
-    With a `version` attribute, stored scores are reused until the version or the source changes.
+    With a `version` attribute, stored scores are reused until the version, the source or the state changes.
     """
 
     @property
@@ -113,7 +113,7 @@ class Model(Named, Protocol):
     """
 
     def fingerprint(self) -> str:
-        """Changes whenever predictions would. Options and a plugin's own source are covered already."""
+        """Covers what it reads as it runs, such as a file or a server. Its source and state are covered already."""
 
     def load(self) -> Runner:
         """Called once in each worker."""

@@ -1,26 +1,54 @@
 """Hashes that name things by their contents."""
 
 import hashlib
-import inspect
 import json
 import sys
-from collections.abc import Iterable, Iterator
-from dataclasses import fields, is_dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
-from types import CodeType
+from types import FunctionType
 from typing import Any
+from uuid import uuid4
 
-from subbench.core.blame import code_of
-from subbench.core.modules import package_of, source_files
-from subbench.core.options import option_values, options_of
-from subbench.core.plugin_files import LOADED, PluginFile
-from subbench.core.registry import KINDS
+from subbench.core.activity import announce
+from subbench.core.blame import PLUGINS, code_of, named
+from subbench.core.errors import cause
+from subbench.core.modules import is_library, package_of
+from subbench.core.options import option_values
+from subbench.core.source_hash import hash_package, library_versions, with_imports
+
+
+@dataclass(frozen=True)
+class _HashedComponent:
+    """It holds the component and its `obstacles`, so that no other object can take their addresses."""
+
+    component: object
+    digest: str
+    user_packages: set[str]
+    obstacles: list[tuple[str, object]]
+
+
+@dataclass
+class _Command:
+    """What has been hashed in one command. Its `token` goes into the key of whatever can't be hashed."""
+
+    token: str = field(default_factory=lambda: uuid4().hex)
+    components: dict[int, _HashedComponent] = field(default_factory=dict)
+    announced: set[str] = field(default_factory=set)
+
+
+_command = _Command()
 
 
 def digest(*values: Any) -> str:
     """A 128-bit name for JSON values."""
-    text = json.dumps(values, sort_keys=True, default=_stable)
+    text = json.dumps(values, sort_keys=True, default=_as_json)
     return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def _as_json(value: object) -> Any:
+    return sorted(map(repr, value)) if isinstance(value, set | frozenset) else repr(value)
 
 
 def file_digest(path: Path) -> str:
@@ -29,75 +57,88 @@ def file_digest(path: Path) -> str:
 
 
 def identity(kind: str, component: object, fingerprint: object) -> str:
-    """Covers a component's own fingerprint and options; unless it is subbench's, its source and plain fields too."""
-    hook = KINDS[kind].hook
-    sources = [source for code in code_of(component) if (source := _source(code, component, hook))]
-    if sources:
-        names = (
-            [field.name for field in fields(component)]
-            if is_dataclass(component)
-            else ["name", *getattr(component, "__dict__", ())]
-        )
-        sources.append({name: value for name, value in _state(component, names).items() if _is_plain(value)})
-    return digest(fingerprint, option_values(component), sources)
+    """A built-in component is known by its fingerprint and options, and any other also by all its source and state.
+
+    An object is hashed once in a command, so it keeps its key even if using it changes it.
+    """
+    if _is_built_in(component):
+        return digest(fingerprint, option_values(component), [])  # Published keys were made with this empty list.
+    hashed = _hash_once(component)
+    if not hashed.obstacles:
+        return digest(fingerprint, hashed.digest)
+    notice = (
+        f"{named(kind, component)} depends on {hashed.obstacles[0][0]}, which can't be hashed, so no later run will "
+        "reuse its results. To have them reused, open or create such things only inside its methods, and import "
+        "modules with plain import statements."
+    )
+    if notice not in _command.announced:
+        _command.announced.add(notice)
+        announce(notice)
+    return digest(fingerprint, hashed.digest, _command.token)
 
 
-def package_digests(package: str) -> list[str]:
-    """Of each source file of a package or script that has been imported."""
-    module = sys.modules.get(package)
-    return list(map(file_digest, source_files(getattr(module, "__file__", None), getattr(module, "__path__", None))))
+def user_packages_of(component: object) -> set[str]:
+    """The top-level modules, other than libraries, whose code it can reach."""
+    return set() if _is_built_in(component) else _hash_once(component).user_packages
 
 
-def _state(component: object, names: Iterable[str]) -> dict[str, Any]:
-    idle = options_of(component).keys() - option_values(component).keys()
-    return {name: getattr(component, name, None) for name in names if name not in idle}
+def forget_identities() -> None:
+    """Call it when a command starts: any object may have changed since the last."""
+    global _command
+    _command = _Command()
 
 
-def _is_plain(value: object) -> bool:
-    return all(map(_is_plain, value)) if isinstance(value, tuple) else isinstance(value, str | int | float | Path)
+def _is_built_in(component: object) -> bool:
+    """Whether its class is subbench's, and so is every function that it holds."""
+    if package_of(type(component).__module__) != "subbench":
+        return False
+    return all(
+        isinstance(value, FunctionType) and package_of(value.__globals__.get("__name__", "")) == "subbench"
+        for value in vars(component).values()
+        if callable(value)
+    )
 
 
-def _part_of_file(file: PluginFile, code: Any, component: object, hook: str) -> Any:
-    """Unless a component is a plain class with plain values, the hook that built it has a part in it too."""
-    state = _state(component, getattr(component, "__dict__", ()))
-    plain = {name: value for name, value in state.items() if value is None or _is_plain(value)}
-    own = all(name in plain or hasattr(state[name], "covered_by_fingerprint") for name in state)
-    in_file = code.__module__ == file.module.__name__
-    whole_story = own and in_file and hasattr(component, "__dict__") and "<" not in code.__qualname__
-    return [code.__qualname__, plain, file.part([code.__qualname__.partition(".")[0]], hook, not whole_story)]
+def _hash_once(component: object) -> _HashedComponent:
+    if id(component) not in _command.components:
+        module_count = len(sys.modules)
+        hashed = _hash_component(component)
+        if len(sys.modules) != module_count:  # Hashing imported a helper, which may have changed what came before it.
+            hashed = _hash_component(component)
+        _command.components[id(component)] = hashed
+    return _command.components[id(component)]
 
 
-def _source(code: Any, component: object, hook: str) -> Any:
-    package = package_of(code.__module__)
-    if package in LOADED:
-        return _part_of_file(LOADED[package], code, component, hook)
-    if package == "subbench" or package in sys.stdlib_module_names:
-        return None
-    if digests := package_digests(package):
-        return [code.__qualname__, *digests]
-    # Code that was typed into a notebook has no file.
-    return [code.__qualname__, *_typed(code, set())]
+def _hash_component(component: object) -> _HashedComponent:
+    from subbench.core.state_hash import StateHasher
+
+    is_users = _user_code_test(component)
+    hasher = StateHasher(is_users)
+    try:
+        state = hasher.hash(component)
+    except Exception as error:
+        obstacle = f"an object that fails to pickle ({cause(error)})"
+        return _HashedComponent(component, str(id(component)), hasher.user_packages, [(obstacle, component)])
+    # An installed package that gives it a base class or a function may be reinstalled under the same version.
+    authors = {package_of(str(code.__module__)) for code in code_of(component)}
+    packages = with_imports(hasher.user_packages, is_users) | set(filter(_is_third_party, authors))
+    sources = sorted(map(hash_package, packages))
+    versions = {name: library_versions(name) for name in hasher.libraries if _is_third_party(name)}
+    return _HashedComponent(component, digest(state, sources, versions), hasher.user_packages, hasher.obstacles)
 
 
-def _typed(code: Any, seen: set[Any]) -> Iterator[Any]:
-    """The code of a class or function, and the constants and other such code that it names."""
-    seen.add(code)
-    for member in filter(inspect.isfunction, vars(code).values() if inspect.isclass(code) else [code]):
-        yield member.__code__
-        for name in sorted(_names(member.__code__) & member.__globals__.keys()):
-            if _is_plain(value := member.__globals__[name]):
-                yield value
-            elif (inspect.isfunction(value) or inspect.isclass(value)) and value.__module__ == code.__module__:
-                yield from () if value in seen else _typed(value, seen)
+def _user_code_test(component: object) -> Callable[[str], bool]:
+    """Tells the user's top-level modules from libraries. A plugin, or the component's own package, is no library."""
+    home = package_of(type(component).__module__)
+
+    @cache
+    def is_users(package: str) -> bool:
+        if package in PLUGINS or (package == home and _is_third_party(package)):
+            return True
+        return not is_library(package)
+
+    return is_users
 
 
-def _names(code: CodeType) -> set[str]:
-    return set(code.co_names).union(*(_names(inner) for inner in code.co_consts if isinstance(inner, CodeType)))
-
-
-def _stable(value: Any) -> Any:
-    if isinstance(value, CodeType):
-        return [value.co_code.hex(), value.co_consts, value.co_names]
-    if isinstance(value, set | frozenset):
-        return sorted(map(repr, value))
-    return repr(value)
+def _is_third_party(package: str) -> bool:
+    return package != "subbench" and package not in sys.stdlib_module_names

@@ -1,72 +1,48 @@
 """Finds a plugin file's helpers: the modules and packages of the user's own that it imports."""
 
-import ast
-import sysconfig
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
-from hashlib import sha256
 from importlib.machinery import BuiltinImporter, PathFinder
 from importlib.util import cache_from_source
 from pathlib import Path
-from types import ModuleType
 
 from subbench.core.errors import SubbenchError
-from subbench.core.modules import source_files
-from subbench.core.slices import imported_by
+from subbench.core.modules import packages_imported_by, source_files
 
-_LIBRARIES = {"subbench", "torch", "transformers", "tokenizers", "accelerate", "datasets"}
-"""No helpers, even where they are installed from a checkout: they are large, and can't be imported afresh."""
 _CLOCK_STEP = 2  # Seconds, on the coarsest file systems.
 
 
-@dataclass(frozen=True)
-class Helper:
-    """Its files' hashes, and what those import."""
-
-    hashes: list[str]
-    imports: set[str]
-
-
-def helpers_beside(path: Path, names: Iterable[str], found: dict[str, Helper]) -> dict[str, Helper]:
-    """Adds to `found` those of the modules `names` that lie beside `path`, and those that they import in turn."""
-    for name in names:
-        spec = None if name in (*found, "subbench") else PathFinder.find_spec(name, [str(path.parent)])
-        if spec is None:
-            continue
-        used = BuiltinImporter.find_spec(name) or PathFinder.find_spec(name)
-        if used and used.origin != spec.origin:
-            if spec.origin:  # A plain folder of the same name is no module.
-                other = used.origin if used.has_location else "Python's own"
-                raise SubbenchError(f"{path} imports '{name}', but {other} hides {spec.origin}. Rename that.")
-        elif helper := _helper(spec.origin, spec.submodule_search_locations):
-            found[name] = helper
-            helpers_beside(path, helper.imports, found)
-    return found
+def helpers_beside(plugin: Path) -> dict[str, list[Path]]:
+    """The source files of each module beside `plugin` that it imports, directly or through another helper."""
+    helpers: dict[str, list[Path]] = {}
+    unread = [plugin]
+    while unread:
+        for name in sorted(packages_imported_by(unread.pop().read_bytes()) - {*helpers, "subbench"}):
+            if files := _files_beside(plugin, name):
+                helpers[name] = files
+                unread += files
+    return helpers
 
 
-def as_helper(module: ModuleType | None) -> Helper | None:
-    """None for a module of Python's or of an installed package."""
-    if module is None or module.__name__ in _LIBRARIES or not (origin := vars(module).get("__file__")):
-        return None
-    installed = {"site-packages", "dist-packages"} & set(Path(origin).parts)
-    if installed or Path(origin).is_relative_to(sysconfig.get_path("stdlib")):
-        return None
-    return _helper(origin, vars(module).get("__path__"))
+def _files_beside(plugin: Path, name: str) -> list[Path]:
+    """The source of the module `name`, if that lies beside `plugin` and is the one that Python would import."""
+    beside = PathFinder.find_spec(name, [str(plugin.parent)])
+    if beside is None:
+        return []
+    imported = BuiltinImporter.find_spec(name) or PathFinder.find_spec(name)
+    if imported is None or imported.origin == beside.origin:
+        files = source_files(beside.origin, beside.submodule_search_locations)
+        return [file for file in files if file.suffix == ".py"]
+    if beside.origin is None:  # A plain folder of the same name is no module.
+        return []
+    other = imported.origin if imported.has_location else "Python's own"
+    raise SubbenchError(f"{plugin} imports '{name}', but {other} hides {beside.origin}. Rename that.")
 
 
-def _helper(origin: str | None, folders: Iterable[str] | None) -> Helper | None:
-    files = sorted({file for file in source_files(origin, folders) if file.suffix == ".py"})
+def drop_doubtful_bytecode(files: Iterable[Path]) -> None:
+    """Python knows a source by its size and second, so after a quick edit it would run the old code."""
     for file in files:
-        _drop_doubtful_cache(file)
-    sources = [file.read_bytes() for file in files]
-    statements = [statement for source in sources for statement in ast.parse(source).body]
-    return Helper([sha256(source).hexdigest() for source in sources], imported_by(statements)) if files else None
-
-
-def _drop_doubtful_cache(file: Path) -> None:
-    """Python knows a source by its size and second, so after a quick edit it would run other code than we hash."""
-    cache = Path(cache_from_source(file))
-    with suppress(OSError):
-        if cache.stat().st_mtime < file.stat().st_mtime + _CLOCK_STEP:
-            cache.unlink()
+        cache = Path(cache_from_source(file))
+        with suppress(OSError):
+            if cache.stat().st_mtime < file.stat().st_mtime + _CLOCK_STEP:
+                cache.unlink()

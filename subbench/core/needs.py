@@ -8,9 +8,10 @@ from importlib import import_module, metadata
 from subbench import __version__
 from subbench.core.blame import PLUGINS, code_of
 from subbench.core.errors import SubbenchError, cause
-from subbench.core.fingerprint import digest, package_digests
-from subbench.core.modules import package_of
+from subbench.core.fingerprint import user_packages_of
+from subbench.core.modules import package_files, package_of
 from subbench.core.plugin_files import LOADED
+from subbench.core.source_hash import hash_package
 
 Needs = Mapping[str, Mapping[str, str]]
 """JSON: for each distribution its version, and for a plugin also its module and a hash of its source."""
@@ -26,13 +27,17 @@ def needs_of(model: object, versions: Mapping[str, str]) -> Needs:
     for name in (name for package in packages & LOADED.keys() for name in LOADED[package].late):
         with suppress(ImportError):  # A worker that really needs it will say so.
             needs[name] = _source(name)
+    # A worker imports the user's other modules from the disk, where they may have been edited since they were hashed.
+    for name in sorted(user_packages_of(model) - {"__main__", *LOADED, *PLUGINS}):
+        if package_files(name):
+            needs.setdefault(name, {"helper": name, "source": hash_package(name)})
     return needs
 
 
 def _source(module: str) -> dict[str, str]:
     """It is imported now, so that an edit while the study runs doesn't reach this process."""
     import_module(module)
-    return {"module": module, "source": digest(package_digests(module))}
+    return {"module": module, "source": hash_package(module)}
 
 
 def check_needs(needs: Needs) -> None:
@@ -47,6 +52,14 @@ def check_needs(needs: Needs) -> None:
                 raise SubbenchError(f"{worker} lacks the plugin '{name}'. {wanted}") from None
             if version != need["version"]:
                 raise SubbenchError(f"{worker} has version {version} of '{name}'. {wanted}")
+        if "helper" in need and package_files(name):  # A worker that lacks it may have been sent its code.
+            with suppress(Exception):  # A task that really needs it will fail, and say why.
+                import_module(name)
+            if hash_package(name) != need["source"]:
+                raise SubbenchError(
+                    f"{worker} has other source code for the module '{name}' than the study began with. "
+                    "If you edited it, run the study again. If not, copy it there."
+                )
         if "module" in need:
             try:
                 source = _source(need["module"])["source"]

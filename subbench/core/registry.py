@@ -14,6 +14,7 @@ from subbench import __version__, hookspecs
 from subbench.core.blame import PLUGINS, blame, located
 from subbench.core.contracts import Axis, Dataset, Executor, Metric, Model
 from subbench.core.errors import SubbenchError, did_you_mean
+from subbench.core.fingerprint import forget_identities
 from subbench.core.modules import package_of
 from subbench.core.options import configure
 from subbench.core.plugin_files import LOADED, forget_files, load_file
@@ -69,6 +70,7 @@ class Registry:
     """
 
     def __init__(self, files: Iterable[Path] = ()) -> None:
+        forget_identities()  # Each command makes one registry.
         self.offers: list[Offer] = []
         self.problems: dict[str, str] = {}
         self.versions = {"subbench": __version__}
