@@ -72,6 +72,7 @@ def _statistics(matrices: Sequence[Matrix]) -> Iterator[str]:
             f"Intervals are 95% t intervals that add the variance between seeds to that {documents}, with "
             "Welch–Satterthwaite degrees of freedom."
         )
+    yield "As in Agresti and Coull's interval, each subdomain's variance also counts four pseudo-examples."
     if first.trained and 1 in seeds:
         yield "With one seed, they do not cover the variance of training."
     if len({matrix.model.name for matrix in matrices}) > 1:
