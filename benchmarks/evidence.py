@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import subbench
-from subbench.analysis.curves import compared_rows, comparison
+from subbench.analysis.learning_curves import compared_rows, comparison
+from subbench.analysis.load import load_matrices
 from subbench.analysis.matrix import Matrix
-from subbench.analysis.selection import selected
 from subbench.core.contracts import ALL
-from subbench.core.fingerprint import digest
+from subbench.core.hashing import digest
 from subbench.reporting.blocks import Block, Table
-from subbench.reporting.findings import HOLE, NO_VERDICT, as_number, best_marked
-from subbench.study.settings import View
-from subbench.study.shelf import Shelf
+from subbench.reporting.views.sentences import NO_VALUE, NO_VERDICT, as_number, mark_best
+from subbench.store.store_set import StoreSet
+from subbench.study.settings import ViewSettings
 
 STORE = Path(__file__).with_name("results")
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -49,7 +49,7 @@ def _rows() -> dict[tuple[str, str, int], Row]:
 @cache
 def _matrices(metric: str) -> dict[str, Matrix]:
     """MiniLM's, by axis."""
-    found = selected(Shelf([STORE]), View(model=(MINILM,), metric=(metric,), size=(SIZE,)))
+    found = load_matrices(StoreSet([STORE]), ViewSettings(model=(MINILM,), metric=(metric,), size=(SIZE,)))
     return {matrix.axis.name: matrix for matrix in found}
 
 
@@ -99,7 +99,7 @@ def lengths() -> list[Block]:
 def question_types() -> list[Block]:
     matrix = _matrices("f1")["question_type"]
     names, scores = list(matrix.axis.subdomains), matrix.entries
-    columns = [best_marked(matrix.metric, [scores[row, tested] for row in names]) for tested in names]
+    columns = [mark_best(matrix.metric, [scores[row, tested] for row in names]) for tested in names]
     lines = list(zip(names, *columns, strict=True))
     return [Table("F1 of MiniLM on each question type; a column's best is bold", ["trained on", *names], [lines])]
 
@@ -111,7 +111,7 @@ def ratios() -> list[Block]:
         if len(matrix.axis.subdomains) == 2:
             sides = compared_rows(matrix.axis)
             found = [comparison(matrix, side, "ratio") for side in sides]
-            shown_ratios = [as_number(ratio, decimals=2) if ratio else HOLE for ratio in found]
+            shown_ratios = [as_number(ratio, decimals=2) if ratio else NO_VALUE for ratio in found]
             lines.append([axis, *sides, *shown_ratios, str(len(matrix.seeds))])
     header = ["axis", "A", "B", "tested on A", "tested on B", "seeds"]
     return [Table("F1 of MiniLM trained on A, divided by that of MiniLM trained on B", header, [lines], text=3)]

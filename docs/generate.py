@@ -13,10 +13,10 @@ from benchmarks import evidence
 from subbench import hookspecs, testing
 from subbench.cli import app
 from subbench.core.options import options_of
-from subbench.core.registry import Registry
-from subbench.core.specs import Prefix, as_written
+from subbench.core.specs import Prefix, format_value
+from subbench.registry.registry import Registry
 from subbench.reporting.blocks import Block
-from subbench.reporting.tables import as_markdown
+from subbench.reporting.formats.markup import as_markdown
 
 ROOT = Path(__file__).parent.parent
 FIGURE = ROOT / "docs" / "gaps.png"
@@ -67,7 +67,7 @@ def options() -> Iterator[str]:
         declared = options_of(component)
         same = [f"`{name}`" for name, one in declared.items() if name in recipe and one.help == recipe[name].help]
         rows = ([f"| {', '.join(same)} | As the flags, which they override | |"] if same else []) + [
-            f"| `{name}` | {one.help} | {'' if one.shown is None else as_written(one.shown)} |"
+            f"| `{name}` | {one.help} | {'' if one.shown is None else format_value(one.shown)} |"
             for name, one in declared.items()
             if f"`{name}`" not in same
         ]

@@ -3,21 +3,20 @@
 This is the public API. It imports nothing heavy; the trainer is in `subbench.training`.
 """
 
-__version__ = "0.2.0"
-
 from subbench.api.describe import describe
 from subbench.api.export import export
+from subbench.api.installed import installed
 from subbench.api.leaderboard import leaderboard
-from subbench.api.listing import installed
 from subbench.api.plugin import check_plugin, new_plugin
 from subbench.api.publish import publish
 from subbench.api.report import report
 from subbench.api.run import Interrupted, StudyFailed, run
 from subbench.api.run import evaluate as eval
-from subbench.builtin.encoder import ARITHMETIC, Encoder
-from subbench.builtin.pretrained import Pretrained
+from subbench.builtin.models.encoder import ARITHMETIC, Encoder
+from subbench.builtin.models.pretrained import Pretrained
 from subbench.core import monitor, text
-from subbench.core.activity import announce
+from subbench.core.atomic_files import cache_folder
+from subbench.core.console import announce
 from subbench.core.contracts import (
     Axis,
     Dataset,
@@ -33,17 +32,17 @@ from subbench.core.contracts import (
 )
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Answer, Example
-from subbench.core.files import cache_folder
-from subbench.core.metric import FunctionMetric
+from subbench.core.function_metric import FunctionMetric
 from subbench.core.monitor import Progress
-from subbench.core.needs import check_needs
 from subbench.core.options import option
-from subbench.core.quantile import QuantileAxis
+from subbench.core.quantile_axis import QuantileAxis
 from subbench.core.recipe import Precision, Recipe, RecipeOptions
 from subbench.core.specs import Prefix
+from subbench.core.version import __version__ as __version__
+from subbench.execution.worker import Worker
 from subbench.hookspecs import hookimpl
+from subbench.registry.worker_requirements import check_needs
 from subbench.reporting.results import Results
-from subbench.study.worker import Worker
 
 __all__ = [
     "ARITHMETIC",

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pandas as pd
 
 from subbench import Answer, Example, testing
-from subbench.data.flat import to_record
+from subbench.data.layouts.flat import to_record
 
 AWKWARD = [
     Example(key, context, "What is it?", (Answer(text, context.index(text)),), f"odd-{key}")

@@ -4,12 +4,12 @@ import pytest
 
 import subbench
 from subbench import Answer, Example
-from subbench.data.checks import checked
-from subbench.data.reading import read_examples
+from subbench.data.checks import check_examples
+from subbench.data.read import read_examples
 
 
 def check(context, *answers):
-    (example,), notices = checked([Example("1", context, "?", answers)], "test split")
+    (example,), notices = check_examples([Example("1", context, "?", answers)], "test split")
     return example.answers, notices
 
 

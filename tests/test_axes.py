@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import subbench
 from subbench import Answer, Example, QuantileAxis, SubbenchError
-from subbench.builtin.datasets import Squad
-from subbench.core.registry import Registry
+from subbench.builtin.datasets.public import Squad
+from subbench.registry.registry import Registry
 
 
 def axis(spec):

@@ -8,8 +8,8 @@ from fakes import Toy, scores
 
 import subbench
 from subbench import Example, testing
-from subbench.builtin import ranker
-from subbench.builtin.baseline import Baseline
+from subbench.builtin.models.baseline import ranker
+from subbench.builtin.models.baseline.model import Baseline
 
 
 def test_it_keeps_the_contract():

@@ -8,7 +8,7 @@ import pytest
 from fakes import Toy, example
 
 import subbench
-from subbench.builtin.field_axis import FieldAxis
+from subbench.builtin.axes.field import FieldAxis
 from subbench.data.categories import category_key
 
 

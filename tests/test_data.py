@@ -2,9 +2,9 @@ import pytest
 
 import subbench
 from subbench import Answer, Example, SubbenchError
-from subbench.builtin.demo import Demo
-from subbench.data.checks import checked
-from subbench.data.reading import read_examples
+from subbench.builtin.datasets.demo import Demo
+from subbench.data.checks import check_examples
+from subbench.data.read import read_examples
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,7 @@ from subbench.data.reading import read_examples
     ],
 )
 def test_offsets_are_repaired_and_reported(context, answer, start, notice):
-    (example,), (said,) = checked([Example("q1", context, "?", (answer,))], "test split")
+    (example,), (said,) = check_examples([Example("q1", context, "?", (answer,))], "test split")
     assert example.answer.start == start
     assert notice in said
     assert "q1" in said
@@ -28,11 +28,11 @@ def test_offsets_are_repaired_and_reported(context, answer, start, notice):
 
 def test_a_context_is_never_normalised():
     examples = [Example("1", "One.\r\n\r\nAda won ", "?", (Answer("Ada", 8),))]
-    assert checked(examples, "test split") == (examples, [])
+    assert check_examples(examples, "test split") == (examples, [])
 
 
 def test_the_demos_offsets_need_no_repair():
-    assert checked(Demo().load("train"), "training split")[1] == []
+    assert check_examples(Demo().load("train"), "training split")[1] == []
 
 
 @pytest.mark.parametrize("content", [b"", b"{", b"[1]", b'{"data": [{}]}', b"\xff\xfe\x00"])

@@ -9,8 +9,8 @@ from fakes import RUNS, Toy, examples
 import subbench
 from subbench import Answer, SubbenchError
 from subbench.builtin.metrics import exact_match
-from subbench.data.flat import to_record
-from subbench.data.reading import read_examples
+from subbench.data.layouts.flat import to_record
+from subbench.data.read import read_examples
 
 
 def squad_file(path, given):

@@ -15,7 +15,7 @@ from benchmarks import evidence
 from docs.generate import FIGURE, PAGES, ROOT, current
 from subbench import builtin, testing
 from subbench.cli import app
-from subbench.study.suites import studies
+from subbench.study.suites import expand_suite
 
 PARTS = re.compile(r'^```(sh|python|toml)(?: title="(.*?)")?\n(.*?)^```', re.M | re.S)
 STAND_INS = """
@@ -61,7 +61,7 @@ def test_the_figure_is_current():
 def test_the_published_store_has_what_its_suite_asks_for():
     asked = {
         entry: (study.seeds, study.control)
-        for study in studies("run", {"suite": ROOT / "benchmarks" / "squad.toml"})
+        for study in expand_suite("run", {"suite": ROOT / "benchmarks" / "squad.toml"})
         for entry in product(study.model, study.axis, study.sizes)
     }
     rows = subbench.leaderboard(evidence.STORE, metric="f1").rows
@@ -120,11 +120,11 @@ def test_the_examples_run(desk, page, tmp_path, capsys):
 
 
 def _check_names(arguments):
-    from subbench.core.registry import Registry
+    from subbench.registry.registry import Registry
 
     flags = {flag[2:].replace("-", "_"): value for flag, value in zip(arguments[1::2], arguments[2::2], strict=True)}
     flags |= {"suite": ROOT / flags["suite"]} if flags.get("suite", "").endswith(".toml") else {}
-    for study in studies(arguments[0], flags):
+    for study in expand_suite(arguments[0], flags):
         for kind, specs in ("axis", study.axis), ("model", study.model), ("executor", [study.executor]):
             assert all(Registry().resolve(kind, spec) for spec in specs)
 

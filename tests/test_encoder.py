@@ -9,10 +9,10 @@ from fakes import Toy, scores
 
 import subbench
 from subbench import Recipe, Setup, SubbenchError, testing
-from subbench.builtin import checkpoints
-from subbench.builtin.demo import Demo
-from subbench.builtin.encoder import Encoder
-from subbench.study.store import Store
+from subbench.builtin.datasets.demo import Demo
+from subbench.builtin.models import checkpoints
+from subbench.builtin.models.encoder import Encoder
+from subbench.store.store import Store
 
 TINY = "google/bert_uncased_L-2_H-128_A-2"
 

@@ -8,7 +8,7 @@ import pytest
 
 from subbench import SubbenchError
 from subbench.data.predictions import read_predictions
-from subbench.data.reading import read_examples
+from subbench.data.read import read_examples
 
 HEADER = ["title", "context", "question", "answer"]
 ROW = ["Ada", "Ada met Bob.", "Who?", "Bob"]

@@ -15,9 +15,9 @@ import pytest
 from fakes import RUNS, Parrot
 
 import subbench
-from subbench.core.fingerprint import identity
-from subbench.core.needs import needs_of
-from subbench.core.registry import Registry
+from subbench.registry.identity.component import component_identity
+from subbench.registry.registry import Registry
+from subbench.registry.worker_requirements import requirements_of
 from subbench.study import models
 
 # No file changes with K, so only the state can tell the keys apart. No model names K, except where that is the case.
@@ -141,8 +141,8 @@ HELPERS = {
 # Each key is made twice. In between, the models are used and other things happen in the process.
 PRINT_KEYS = """
 import copy, json
-from subbench.core.fingerprint import identity
-from subbench.core.registry import Registry
+from subbench.registry.identity.component import identity
+from subbench.registry.registry import Registry
 def make_keys():
     offers = Registry(FILES).offers
     models = CASES.values() if "CASES" in globals() else [o.component for o in offers if "mine" in o.plugin]
@@ -215,7 +215,7 @@ def test_an_edit_to_a_helpers_helper_changes_every_key(tmp_path, setting):
 
 TENSORS = """
 import json, pandas, torch
-from subbench.core.fingerprint import identity
+from subbench.registry.identity.component import identity
 class Model:
     def __init__(self, value):
         self.value = value
@@ -262,7 +262,7 @@ def length(study, model, **changes):
 
 def key(component, kind="model"):
     Registry()  # As at the start of a command.
-    return identity(kind, component, "")
+    return component_identity(kind, component, "")
 
 
 def test_a_loop_over_settings_gives_each_its_own_score_and_then_reuses_it(study):
@@ -329,14 +329,14 @@ def test_what_cannot_be_hashed_runs_every_time_and_says_why_once(study, tmp_path
 
 def test_two_models_that_differ_only_in_what_cannot_be_hashed_get_two_keys():
     first, second = (Words(iter(k for k in [k])) for k in (1, 2))
-    assert identity("model", first, "") != identity("model", second, "")
+    assert component_identity("model", first, "") != component_identity("model", second, "")
 
 
 def test_an_object_keeps_its_key_through_a_command_although_it_changes():
     metric = subbench.FunctionMetric("counted", Scale(1))
     before = key(metric, "metric")
     metric.function.factor += 1
-    assert identity("metric", metric, "") == before != key(metric, "metric")
+    assert component_identity("metric", metric, "") == before != key(metric, "metric")
 
 
 @pytest.fixture
@@ -364,7 +364,7 @@ def test_old_code_in_a_live_process_is_not_stored_under_the_key_of_the_edited_fi
 
 
 def test_a_worker_refuses_a_helper_that_was_edited_since_the_study_began(module_of_mine):
-    needs = needs_of(UsesEdited({}), Registry().versions)
+    needs = requirements_of(UsesEdited({}), Registry().versions)
     subbench.check_needs(needs)
     module_of_mine.write_text("def count(): return 2")
     with pytest.raises(subbench.SubbenchError, match="other source code for the module 'edited'"):
@@ -387,8 +387,8 @@ class Weighted(subbench.Encoder):
 
 
 def prepared_key(wanted):
-    entry = models.entry(Registry(), wanted)
-    return models.prepared(entry, subbench.Setup(subbench.Recipe(), {}), trains=True)[1].key
+    entry = models.resolve_model(Registry(), wanted)
+    return models.prepare_model(entry, subbench.Setup(subbench.Recipe(), {}), trains=True)[1].key
 
 
 @pytest.fixture
@@ -408,7 +408,7 @@ def test_an_encoders_subclass_is_known_by_its_state_and_its_files_and_not_by_the
 
 OUR_PLUGINS = """
 import json, os, pathlib, subbench
-from subbench.core.registry import Registry
+from subbench.registry.registry import Registry
 from subbench.study import models
 folder = os.environ["CHECKPOINT"]
 specs = [f"{prefix}:{folder}" for prefix in ("debias", "seq2seq", "fewshot")]
@@ -442,4 +442,4 @@ def test_our_plugins_models_keep_their_keys(tmp_path, checkpoints):
     ],
 )
 def test_a_built_in_component_has_the_key_that_it_was_released_with(kind, name, released_key):
-    assert identity(kind, Registry().resolve(kind, name), "1") == released_key
+    assert component_identity(kind, Registry().resolve(kind, name), "1") == released_key

@@ -8,8 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 from measuring import measured
 
-from subbench.data.flat import to_record
-from subbench.data.reading import read_examples
+from subbench.data.layouts.flat import to_record
+from subbench.data.read import read_examples
 
 
 def tenfold(examples):

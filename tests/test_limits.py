@@ -19,10 +19,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from subbench import Answer, Example, SubbenchError
-from subbench.data import limits
-from subbench.data.checks import checked
+from subbench.data import size_limits
+from subbench.data.checks import check_examples
 from subbench.data.predictions import read_predictions
-from subbench.data.reading import read_examples
+from subbench.data.read import read_examples
 
 RECORD = {"context": "a", "question": "?", "answer": "a"}
 MB = 10**6
@@ -30,17 +30,17 @@ MB = 10**6
 
 def sparse(path):
     with path.open("wb") as file:
-        file.truncate(limits.BYTES + 1)
+        file.truncate(size_limits.BYTES + 1)
 
 
 def bomb(path):
-    path.write_bytes(gzip.compress(b" " * 10 * MB) * (limits.BYTES // MB // 10 + 1))
+    path.write_bytes(gzip.compress(b" " * 10 * MB) * (size_limits.BYTES // MB // 10 + 1))
 
 
 def zip_bomb(path):
     with zipfile.ZipFile(path, "w") as book:
         book.writestr("xl/sharedStrings.xml", "a")
-        book.infolist()[0].file_size = limits.BYTES + 1
+        book.infolist()[0].file_size = size_limits.BYTES + 1
 
 
 def repeated(path, text, count):
@@ -55,11 +55,11 @@ def repeated(path, text, count):
         ("a.csv.gz", bomb),
         ("a.xlsx", zip_bomb),
         ("a.parquet", lambda path: repeated(path, "a" * 100_000, 20_000)),
-        ("a.parquet", lambda path: repeated(path, "a", limits.RECORDS + 1)),
+        ("a.parquet", lambda path: repeated(path, "a", size_limits.RECORDS + 1)),
         ("a.json", lambda path: path.write_text("[" * MB)),
         ("a.jsonl", lambda path: path.write_text(json.dumps(RECORD)[:-1] + ', "x": ' + "[" * 51 + "]" * 51 + "}")),
-        ("a.jsonl", lambda path: path.write_text(json.dumps(RECORD | {"context": "a" * (limits.CONTEXT + 1)}))),
-        ("a.csv", lambda path: write_rows(path, [RECORD, ["a" * (limits.CONTEXT + 1), "?", "a"]])),
+        ("a.jsonl", lambda path: path.write_text(json.dumps(RECORD | {"context": "a" * (size_limits.CONTEXT + 1)}))),
+        ("a.csv", lambda path: write_rows(path, [RECORD, ["a" * (size_limits.CONTEXT + 1), "?", "a"]])),
         ("a.csv.gz", lambda path: path.write_bytes(gzip.compress(b"a" * 10 * MB) * 300)),
     ],
 )
@@ -99,7 +99,7 @@ VALUES = st.recursive(
 def read_cleanly(path):
     """Whatever is read can be used."""
     with suppress(SubbenchError):
-        for example in checked(read_examples(path), "test split")[0]:
+        for example in check_examples(read_examples(path), "test split")[0]:
             assert all(a.start is None or example.context.startswith(a.text, a.start) for a in example.answers)
     with suppress(SubbenchError):
         assert all(type(text) is str for pair in read_predictions(path).items() for text in pair)
@@ -174,7 +174,7 @@ def test_ten_minutes_of_damaged_files_give_only_clean_errors(tmp_path):
 @pytest.mark.parametrize("name", [name for name in WRITERS if ".json" in name])
 def test_json_reads_the_same_wherever_it_is_cut(tmp_path, monkeypatch, name, chunk):
     whole = read_examples(path := write(tmp_path, name, AWKWARD))
-    monkeypatch.setattr("subbench.data.json_files._CHUNK", chunk)
+    monkeypatch.setattr("subbench.data.formats.json._CHUNK", chunk)
     assert read_examples(path) == whole
     path.write_text("\n" * 400 + '{"data": [\n' + json.dumps(RECORD | {"id": 123456.5}) + ",\n]}")
     with pytest.raises(SubbenchError, match="line 403 of"):

@@ -10,8 +10,8 @@ from formats import SAMPLE, WRITERS, dataset, frame, rows, write, write_rows
 
 import subbench
 from subbench import Answer, SubbenchError
-from subbench.data.flat import to_record
-from subbench.data.reading import read_examples
+from subbench.data.layouts.flat import to_record
+from subbench.data.read import read_examples
 
 HEADER = ["id", "context", "question", "answer", "answer_start"]
 

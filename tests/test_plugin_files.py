@@ -9,7 +9,7 @@ from fakes import scores
 
 import subbench
 from subbench import SubbenchError
-from subbench.core.registry import Registry
+from subbench.registry.registry import Registry
 from subbench.study import models
 
 FILE = '''
@@ -80,8 +80,8 @@ def file(tmp_path):
 
 def key(file, source):
     file.write_text(source)
-    entry = models.entry(Registry([file]), "mine")
-    return models.prepared(entry, subbench.Setup(subbench.Recipe(), {}), trains=True)[1].key
+    entry = models.resolve_model(Registry([file]), "mine")
+    return models.prepare_model(entry, subbench.Setup(subbench.Recipe(), {}), trains=True)[1].key
 
 
 @pytest.mark.parametrize(

@@ -122,6 +122,6 @@ def test_an_example_left_by_a_finished_loop_is_not_blamed(install, study):
     [({"executor": "ray:address=x"}, "ray"), ({"executor": "slurm"}, "slurm"), ({"model": "debias:x"}, "debias")],
 )
 def test_one_of_our_plugins_that_is_missing_is_named(study, monkeypatch, used, package):
-    monkeypatch.setattr("subbench.core.registry.entry_points", lambda group: [])
+    monkeypatch.setattr("subbench.registry.registry.entry_points", lambda group: [])
     with pytest.raises(SubbenchError, match=f"package subbench-{package}. Install"):
         study(**used)

@@ -4,7 +4,7 @@ import pytest
 from fakes import Toy, example
 
 import subbench
-from subbench.data.trec import read_trec
+from subbench.builtin.axes.trec import read_trec
 
 AXIS = "question_type:model=google/bert_uncased_L-2_H-128_A-2,learning_rate=1e-3,epochs=5"
 OPENINGS = {"HUM": "Who is", "LOC": "Where is", "NUM": "How many are", "ABBR": "Expand"}

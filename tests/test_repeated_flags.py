@@ -7,7 +7,7 @@ from fakes import Toy
 import subbench
 from subbench import SubbenchError
 from subbench.cli import app
-from subbench.study.suites import studies
+from subbench.study.suites import expand_suite
 
 
 def refusal(*arguments):
@@ -72,12 +72,12 @@ def test_a_suite_may_not_give_one_key_in_two_spellings(tmp_path, table):
 def test_a_study_overrides_its_suite_in_either_spelling(tmp_path):
     suite = tmp_path / "suite.toml"
     suite.write_text('axis = "random"\nmodel = "baseline"\nlearning-rate = 1e-3\n[[study]]\nlearning_rate = 3e-4\n')
-    assert [study.learning_rate for study in studies("run", {"suite": suite})] == [3e-4]
+    assert [study.learning_rate for study in expand_suite("run", {"suite": suite})] == [3e-4]
 
 
 def test_a_python_call_may_use_either_spelling_but_not_two_values():
     settings = {"axis": "random", "model": "baseline", "dataset": Toy(), "eval-size": 5}
-    assert studies("run", settings)[0].eval_size == 5
-    assert studies("run", settings | {"eval_size": 5})[0].eval_size == 5
+    assert expand_suite("run", settings)[0].eval_size == 5
+    assert expand_suite("run", settings | {"eval_size": 5})[0].eval_size == 5
     with pytest.raises(SubbenchError, match="both 'eval-size' and 'eval_size'"):
         subbench.run(**settings, eval_size=6)

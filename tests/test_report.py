@@ -7,7 +7,7 @@ from fakes import Parrot, fixed, quiz
 
 import subbench
 from subbench import Answer, SubbenchError
-from subbench.reporting.passages import marked
+from subbench.reporting.html.highlight import highlight_answers
 
 
 def drawn(folder, figure, quantity):
@@ -122,11 +122,11 @@ def test_a_store_of_evaluations_has_a_report(tmp_path):
     ],
 )
 def test_both_spans_are_marked_where_they_lie(right, wrong, expected):
-    assert marked("Bob met Bob", {"right": right, "wrong": wrong}) == expected
+    assert highlight_answers("Bob met Bob", {"right": right, "wrong": wrong}) == expected
 
 
 def test_a_long_passage_is_cut_around_its_marks():
-    stretches = marked("far " * 500 + "Ada" + " off" * 500, {"right": Answer("Ada", 2000)})
+    stretches = highlight_answers("far " * 500 + "Ada" + " off" * 500, {"right": Answer("Ada", 2000)})
     assert [names for names, _ in stretches] == ["", "right", ""]
     assert sum(len(text) for _, text in stretches) < 400
 

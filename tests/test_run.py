@@ -6,7 +6,7 @@ from fakes import RUNS, Parrot, Toy, example, examples, scores
 
 import subbench
 from subbench import Answer, FunctionMetric, QuantileAxis, SubbenchError
-from subbench.study.store import Store
+from subbench.store.store import Store
 
 
 @pytest.fixture(autouse=True)
@@ -213,9 +213,9 @@ def test_a_worker_that_dies_costs_only_its_cell(study):
 
 
 def test_a_long_study_says_so_at_once_and_offers_a_quick_one(study, capsys, monkeypatch):
-    monkeypatch.setattr("subbench.reporting.progress.LONG_SECONDS", 0.5)
-    monkeypatch.setattr("subbench.reporting.progress._SECONDS_BETWEEN_ESTIMATES", 0)
-    monkeypatch.setattr("subbench.study.pace._ENOUGH_SECONDS", 0)
+    monkeypatch.setattr("subbench.reporting.views.progress.LONG_SECONDS", 0.5)
+    monkeypatch.setattr("subbench.reporting.views.progress._SECONDS_BETWEEN_ESTIMATES", 0)
+    monkeypatch.setattr("subbench.execution.time_left._ENOUGH_SECONDS", 0)
     study(model=Parrot(seconds=0.2), seeds=3)
     said = capsys.readouterr().err
     assert said.count("This study will take") == 1

@@ -11,16 +11,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import subbench
-from subbench.analysis.documents import Columns, Documents
-from subbench.analysis.estimates import p_value, ratio, weighted
+from subbench.analysis.document_clusters import Documents, TestColumns
+from subbench.analysis.estimates import p_value, ratio, weighted_sum
+from subbench.analysis.load import load_matrices
 from subbench.analysis.matrix import Matrix
 from subbench.analysis.ranks import rank_ranges
-from subbench.analysis.selection import selected
-from subbench.analysis.verdicts import finding
-from subbench.reporting.findings import meaning, shown
-from subbench.study.records import AxisRecord, MetricRecord
-from subbench.study.settings import View
-from subbench.study.shelf import Shelf
+from subbench.analysis.verdicts import judge_gap
+from subbench.reporting.views.sentences import explain_gap, format_estimate
+from subbench.store.records import AxisRecord, MetricRecord
+from subbench.store.store_set import StoreSet
+from subbench.study.settings import ViewSettings
 
 TRIALS = 1000
 SYSTEMS = ("bert_ensemble", "rnet_plus_ensemble", "match_lstm_ensemble", "logistic_regression")
@@ -32,7 +32,7 @@ TIED = [(1, 2), (1, 2)]
 def columns_of(labels, documents=None):
     """Each example is a document of its own, unless `documents` are given."""
     documents = documents or Documents("example", np.arange(len(labels)))
-    return Columns(sorted(set(labels)), labels, documents)
+    return TestColumns(sorted(set(labels)), labels, documents)
 
 
 def matrix_of(columns, scores, metric=PERCENT):
@@ -74,9 +74,9 @@ def squad(data, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SUBBENCH_CACHE", str(store / "cache"))
         subbench.eval(predictions=files, dataset="squad", metric=["f1", "exact_match"], out=store / "store")
-    shelf = Shelf([store / "store"])
+    shelf = StoreSet([store / "store"])
     scores = {}
-    for matrix in selected(shelf, View()):
+    for matrix in load_matrices(shelf, ViewSettings()):
         (cell,) = matrix.cells[""].values()
         scores[matrix.model.name, matrix.metric.name] = shelf.scores(cell, matrix.metric.key, 10570)
     assert len(scores) == 2 * len(SYSTEMS)
@@ -88,7 +88,7 @@ def columns_with(documents, subdomains, rest="rest"):
     labels = np.full(len(documents.numbers), rest, object)
     for name, members in subdomains.items():
         labels[members] = name
-    return Columns([*subdomains, *([rest] if rest else [])], labels, documents)
+    return TestColumns([*subdomains, *([rest] if rest else [])], labels, documents)
 
 
 def shares(counts, what):
@@ -107,7 +107,7 @@ def test_a_chance_subdomain_is_rarely_a_gap_and_its_mean_is_covered(squad, size)
         columns = columns_with(documents, {"small": generator.choice(len(documents.numbers), size, replace=False)})
         for name, scores in all_scores.items():
             matrix = evaluated(columns, scores)
-            gaps[name] += finding(matrix).verdict == "gap"
+            gaps[name] += judge_gap(matrix).verdict == "gap"
             covered[name] += holds(matrix.rows[""]["small"], matrix.rows[""]["all"].value)
     assert max(shares(gaps, f"{size} examples, called a gap")) <= 0.06
     # Three examples of one title have no interval, which counts as a miss.
@@ -124,7 +124,7 @@ def test_several_small_subdomains_are_rarely_a_gap(squad, sizes):
         parts = np.split(drawn, np.cumsum(sizes)[:-1])
         columns = columns_with(documents, dict(zip("abcdef", parts, strict=False)), rest=None)
         for metric in ("f1", "exact_match"):
-            gaps[metric] += finding(evaluated(columns, all_scores["bert_ensemble", metric])).verdict == "gap"
+            gaps[metric] += judge_gap(evaluated(columns, all_scores["bert_ensemble", metric])).verdict == "gap"
     assert max(shares(gaps, f"subdomains of {sizes}, called a gap")) <= 0.06
 
 
@@ -138,7 +138,7 @@ def test_a_subdomain_within_a_few_titles_is_rarely_a_gap(squad, titles, size):
         members = generator.permutation(np.flatnonzero(np.isin(documents.numbers, chosen)))[:size]
         columns = columns_with(documents, {"small": members})
         for metric in ("f1", "exact_match"):
-            gaps[metric] += finding(evaluated(columns, all_scores["bert_ensemble", metric])).verdict == "gap"
+            gaps[metric] += judge_gap(evaluated(columns, all_scores["bert_ensemble", metric])).verdict == "gap"
     assert max(shares(gaps, f"{size} examples of {titles} titles, called a gap")) <= 0.06
 
 
@@ -153,7 +153,7 @@ def test_ten_points_between_subdomains_of_500_are_found(squad, metric, least):
         lowered = scores.copy()
         lowered[hard] *= generator.random(500) > 10 / scores.mean()
         columns = columns_with(documents, {"easy": easy, "hard": hard}, rest=None)
-        gaps[metric] += finding(evaluated(columns, lowered)).verdict == "gap"
+        gaps[metric] += judge_gap(evaluated(columns, lowered)).verdict == "gap"
     assert min(shares(gaps, f"10 points of {metric}, found")) >= least
 
 
@@ -170,7 +170,7 @@ def test_a_small_subdomain_of_a_trained_matrix_gives_no_false_verdict(size):
         trained_on_small = 100.0 * (hardness < 0.95)
         matrix = matrix_of(columns, {"large": [trained_on_large] * 3, "small": [trained_on_small] * 3})
         covered += holds(matrix.gap, 5)
-        negligible += finding(matrix).verdict == "negligible"
+        negligible += judge_gap(matrix).verdict == "negligible"
     assert covered / TRIALS >= 0.94
     assert negligible == 0
 
@@ -178,7 +178,7 @@ def test_a_small_subdomain_of_a_trained_matrix_gives_no_false_verdict(size):
 def test_a_small_subdomain_is_rarely_a_gap_by_a_metric_with_no_upper_limit():
     columns = columns_of(labels_of(large=1000, small=5))
     generator = np.random.default_rng(0)
-    verdicts = [finding(evaluated(columns, generator.poisson(0.2, 1005), ERRORS)).verdict for _ in range(TRIALS)]
+    verdicts = [judge_gap(evaluated(columns, generator.poisson(0.2, 1005), ERRORS)).verdict for _ in range(TRIALS)]
     assert verdicts.count("gap") / TRIALS <= 0.06
 
 
@@ -186,13 +186,13 @@ def test_a_small_subdomain_is_rarely_a_gap_by_a_metric_with_no_upper_limit():
 def test_it_takes_many_right_answers_to_show_that_a_gap_is_negligible(size, verdict):
     columns = columns_of(labels_of(a=size, b=size))
     perfect = [100] * (2 * size)
-    assert finding(evaluated(columns, perfect)).verdict == verdict
-    assert finding(matrix_of(columns, {"a": [perfect] * 3, "b": [perfect] * 3})).verdict == verdict
+    assert judge_gap(evaluated(columns, perfect)).verdict == verdict
+    assert judge_gap(matrix_of(columns, {"a": [perfect] * 3, "b": [perfect] * 3})).verdict == verdict
 
 
 def test_ten_wrong_answers_beside_many_right_ones_are_still_a_gap():
     columns = columns_of(labels_of(large=500, small=10))
-    assert finding(evaluated(columns, [100] * 450 + [0] * 60)).verdict == "gap"
+    assert judge_gap(evaluated(columns, [100] * 450 + [0] * 60)).verdict == "gap"
 
 
 @pytest.mark.parametrize(("size", "ranks"), [(3, TIED), (30, [(1, 1), (2, 2)])])
@@ -265,7 +265,7 @@ def test_a_tiny_subdomain_widens_a_weighted_sum_only_as_far_as_its_weight():
     row = evaluated(columns_of(labels_of(large=1000, small=2)), [100, 0] * 501).rows[""]
 
     def width(weight):
-        low, high = weighted([row["large"], row["small"]], [1 - weight, weight], (0, 100)).interval()
+        low, high = weighted_sum([row["large"], row["small"]], [1 - weight, weight], (0, 100)).interval()
         return high - low
 
     low, high = row["large"].interval()
@@ -288,7 +288,7 @@ def test_equal_scores_with_no_limit_to_go_by_have_no_interval_and_no_rank(score,
     metric = MetricRecord("loss", "", limits, False)
     matrix = evaluated(columns_of(labels_of(a=7, b=7)), [score] * 14, metric)
     assert matrix.rows[""]["a"].interval() == (None, None)
-    assert "no interval: the scores don't vary" in meaning(matrix)
+    assert "no interval: the scores don't vary" in explain_gap(matrix)
     assert p_value(matrix.rows[""]["a"], matrix.rows[""]["b"]) == 1
 
 
@@ -303,7 +303,7 @@ def test_equal_scores_with_no_limit_to_go_by_have_no_interval_and_no_rank(score,
     ],
 )
 def test_a_margin_is_printed_only_where_it_is_true(scores, text):
-    assert str(shown(mean_of(scores), PERCENT)) == text
+    assert str(format_estimate(mean_of(scores), PERCENT)) == text
 
 
 @given(
@@ -314,7 +314,7 @@ def test_no_printed_interval_is_empty_or_leaves_the_range(pattern, size):
     scores = np.resize(pattern, 2 * size)
     matrix = matrix_of(columns_of(labels_of(a=size, b=size)), {"a": [scores] * 2, "b": [scores[::-1]] * 2})
     for estimate, lowest in (matrix.rows["a"]["b"], 0), (matrix.in_subdomain, 0), (matrix.worst, 0), (matrix.gap, -100):
-        number = shown(estimate, PERCENT)
+        number = format_estimate(estimate, PERCENT)
         if number.ends:
             low, high = map(float, number.ends)
         else:
@@ -339,4 +339,4 @@ def test_a_report_prints_the_ends_of_ten_right_answers(study, tmp_path):
 
 def test_a_sentence_tells_the_ends_of_a_narrow_interval_apart():
     matrix = evaluated(columns_of(labels_of(a=20000, b=20000)), [100] * 40000)
-    assert "Its 95% interval, -0.02 to 0.02, lies within 2 of zero" in meaning(matrix)
+    assert "Its 95% interval, -0.02 to 0.02, lies within 2 of zero" in explain_gap(matrix)

@@ -3,7 +3,7 @@ from fakes import Parrot, Toy
 
 from subbench import SubbenchError
 from subbench.core.specs import parse_spec
-from subbench.study.suites import studies
+from subbench.study.suites import expand_suite
 
 NEEDED = {"axis": "answer_length", "model": "m"}
 
@@ -30,7 +30,7 @@ def test_specs(spec, name, options):
     ("sizes", "expected"), [("500,2000", (500, 2000)), ("500:2000:500", (500, 1000, 1500, 2000)), (7, (7,))]
 )
 def test_sizes(sizes, expected):
-    assert studies("run", {**NEEDED, "sizes": sizes})[0].sizes == expected
+    assert expand_suite("run", {**NEEDED, "sizes": sizes})[0].sizes == expected
 
 
 @pytest.mark.parametrize(
@@ -47,14 +47,14 @@ def test_sizes(sizes, expected):
 )
 def test_bad_settings_are_named(given, message):
     with pytest.raises(SubbenchError, match=message):
-        studies("run", NEEDED | given)
+        expand_suite("run", NEEDED | given)
 
 
 @pytest.mark.parametrize(("start", "line_end"), [("", "\n"), ("\ufeff", "\r\n")])
 def test_studies_inherit_from_their_suite_and_flags_override_both(tmp_path, start, line_end):
     lines = ["model = 'm'", "eval-size = 9", "seeds = 5", "[[study]]", "axis = 'a'", "[[study]]", "axis = ['b', 'c']"]
     (suite := tmp_path / "s.toml").write_bytes((start + line_end.join([*lines, "eval_size = 4", "seeds = 6"])).encode())
-    found = [(s.axis, s.model, s.eval_size, s.seeds) for s in studies("run", {"suite": str(suite), "seeds": 3})]
+    found = [(s.axis, s.model, s.eval_size, s.seeds) for s in expand_suite("run", {"suite": str(suite), "seeds": 3})]
     assert found == [(("a",), ("m",), 9, 3), (("b", "c"), ("m",), 4, 3)]
 
 

@@ -1,9 +1,9 @@
 import csv
 
 from subbench.reporting.blocks import Number, Table
-from subbench.reporting.latex import as_latex
-from subbench.reporting.screen import for_terminal
-from subbench.reporting.tables import as_csv, as_html, as_markdown
+from subbench.reporting.formats.latex import as_latex
+from subbench.reporting.formats.markup import as_csv, as_html, as_markdown
+from subbench.reporting.formats.terminal import for_terminal
 
 
 def table(text):

@@ -17,7 +17,7 @@ from fakes import Parrot, Toy
 
 import subbench
 from subbench import SubbenchError, monitor, testing
-from subbench.builtin import gpus
+from subbench.builtin.executors import gpus
 
 TORCHRUN = Path(__file__).parent / "training" / "loopback_torchrun.py"
 

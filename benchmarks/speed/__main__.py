@@ -14,7 +14,7 @@ from typing import Any
 
 from benchmarks.speed.commands import command_table
 from subbench.reporting.blocks import Block, Table
-from subbench.reporting.tables import as_markdown
+from subbench.reporting.formats.markup import as_markdown
 
 Runs = Mapping[str, Sequence[Mapping[str, Any]]]
 PARTS = ("steps", "study", "memory", "overhead", "quality", "commands")

@@ -10,7 +10,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from subbench import Example
-from subbench.core.registry import Registry
+from subbench.registry.registry import Registry
 from subbench.reporting.blocks import Table
 
 _STUDY = "run --axis answer_length --model google/bert_uncased_L-2_H-128_A-2 --sizes 8 --seeds 1 --eval-size 8"

@@ -8,8 +8,8 @@ from pathlib import Path
 import torch
 
 from subbench import Example, Recipe, monitor
-from subbench.builtin.encoder import Encoder
-from subbench.training import Windower, pretrained
+from subbench.builtin.models.encoder import Encoder
+from subbench.training import Windower, loading
 from subbench.training.hardware import DTYPES, actual_precision, device_name, plain_accelerator
 
 
@@ -24,8 +24,8 @@ class FloorRunner:
 
     def __init__(self, folder: Path, recipe: Recipe) -> None:
         self.recipe = recipe
-        self.windower = Windower(pretrained.load_tokenizer(folder), recipe.max_length, recipe.stride)
-        self.encoder = pretrained.load_model(folder, recipe.max_length)[0].base_model
+        self.windower = Windower(loading.load_tokenizer(folder), recipe.max_length, recipe.stride)
+        self.encoder = loading.load_model(folder, recipe.max_length)[0].base_model
         device = plain_accelerator().device
         precision = actual_precision(recipe.precision, device)
         self.peak = peak_rate(device, DTYPES[precision])

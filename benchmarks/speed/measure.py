@@ -14,7 +14,7 @@ from unittest.mock import patch
 import subbench
 from benchmarks.speed.setups import build
 from subbench.core.monitor import Monitor, Progress
-from subbench.core.registry import Registry
+from subbench.registry.registry import Registry
 from subbench.study.settings import settings_for
 from subbench.study.splits import SplitLoader
 
@@ -99,10 +99,10 @@ def overhead(setup: str, model: str, dataset: str) -> dict[str, Any]:
 
 def quality(setup: str, model: str, dataset: str, seed: int, out: str) -> dict[str, Any]:
     """F1 after training on 2,000 random examples. `out` keeps the cell, so an interrupted comparison resumes."""
-    from subbench.study import execute
-    from subbench.study.parcel import Parcel
+    from subbench.execution import train as execute
+    from subbench.execution.task_data import TaskData
+    from subbench.store.store import Store
     from subbench.study.plan import Planner
-    from subbench.study.store import Store
 
     given = {"axis": "random", "dataset": dataset, "sizes": 2000, "eval_size": 1000, "seeds": seed, "metric": "f1"}
     entry = build(setup, model, batch_size=16, learning_rate=1e-4)
@@ -111,11 +111,11 @@ def quality(setup: str, model: str, dataset: str, seed: int, out: str) -> dict[s
     job = next(job for job in plan.jobs.values() if job.cell.seed == seed)
     store.create()
     if not store.has_cell(job.task.key):
-        result = subbench.Worker().run(job.task, Parcel.of([job]))
+        result = subbench.Worker().run(job.task, TaskData.of([job]))
         if isinstance(result, subbench.Failure):
             sys.exit(result.traceback)
         store.add_cell(result.key, result.details, result.predictions, job.test.examples, {})
-    execute.score(plan, store)
+    execute.score_stored_cells(plan, store)
     return {"f1": fmean(store.scores(job.task.key, plan.record.metrics[0].key, len(job.test)))}
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from subbench.builtin.encoder import Encoder
+from subbench.builtin.models.encoder import Encoder
 from subbench.core.options import configure
 from subbench.core.specs import parse_spec
 

@@ -14,8 +14,8 @@ import torch
 import transformers
 
 from subbench import Answer, Example, Recipe, monitor, option
-from subbench.builtin.encoder import Encoder
-from subbench.training import Batch, SpanObjective, Window, Windower, pretrained
+from subbench.builtin.models.encoder import Encoder
+from subbench.training import Batch, SpanObjective, Window, Windower, loading
 from subbench.training.hardware import actual_precision
 from subbench.training.packing import Packing
 from subbench.training.spans import answers
@@ -45,13 +45,13 @@ class _Clock(transformers.TrainerCallback):
 class StockRunner:
     def __init__(self, stock: Stock, folder: Path, recipe: Recipe) -> None:
         self.stock, self.folder, self.recipe = stock, folder, recipe
-        self.tokenizer = pretrained.load_tokenizer(folder)
+        self.tokenizer = loading.load_tokenizer(folder)
         self.windower = Windower(self.tokenizer, recipe.max_length, recipe.stride)
 
     def run(self, sample: Sequence[Example], test: Sequence[Example], seed: int) -> list[Answer]:
         stock, windows = self.stock, self.windower.cut(sample)
         tested = sorted(self.windower.cut(test), key=len, reverse=True)
-        with TemporaryDirectory() as scratch, pretrained.quietly():
+        with TemporaryDirectory() as scratch, loading.quietly():
             transformers.set_seed(seed)
             model = transformers.AutoModelForQuestionAnswering.from_pretrained(
                 self.folder, dtype=torch.float32, attn_implementation=stock.attention

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from subbench.study.store import Floats
+from subbench.store.store import Floats
 
 ALPHA = 0.05
 PSEUDO_EXAMPLES = 2
@@ -93,10 +93,10 @@ class Estimate:
 
     def minus(self, other: "Estimate") -> "Estimate":
         span = self.limits[1] - self.limits[0]
-        return weighted([self, other], [1, -1], (-span, span))
+        return weighted_sum([self, other], [1, -1], (-span, span))
 
 
-def weighted(parts: Sequence[Estimate], weights: Sequence[float], limits: tuple[float, float]) -> Estimate:
+def weighted_sum(parts: Sequence[Estimate], weights: Sequence[float], limits: tuple[float, float]) -> Estimate:
     """Their weighted sum, seed by seed and document by document. They must have the same seeds."""
     assert all(part.seeds == parts[0].seeds for part in parts)
     by_seed = np.zeros(len(parts[0].seeds))
@@ -109,7 +109,7 @@ def mean(parts: Sequence[Estimate]) -> Estimate:
     count = len(parts)
     # Dividing last keeps the mean of equal scores exact.
     by_seed = sum((part.by_seed for part in parts), np.zeros(1)) / count
-    return replace(weighted(parts, [1 / count] * count, parts[0].limits), by_seed=by_seed)
+    return replace(weighted_sum(parts, [1 / count] * count, parts[0].limits), by_seed=by_seed)
 
 
 def ratio(dividend: Estimate, divisor: Estimate) -> Estimate | None:
@@ -119,7 +119,7 @@ def ratio(dividend: Estimate, divisor: Estimate) -> Estimate | None:
     value = dividend.value / divisor.value
     never_negative = dividend.limits[0] >= 0 and divisor.limits[0] >= 0
     limits = (0 if never_negative else -inf, inf)
-    error = weighted([dividend, divisor], [1 / divisor.value, -value / divisor.value], limits)
+    error = weighted_sum([dividend, divisor], [1 / divisor.value, -value / divisor.value], limits)
     quotient = replace(error, by_seed=error.by_seed - error.value + value)
     low, high = divisor.interval()
     if low is None or high is None or low <= 0 <= high:

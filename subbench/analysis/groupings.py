@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from subbench.analysis.documents import Documents, documents
-from subbench.study.records import StudyRecord
-from subbench.study.shelf import Shelf
+from subbench.analysis.document_clusters import Documents, find_documents
+from subbench.store.records import StudyRecord
+from subbench.store.store_set import StoreSet
 
 
-def with_grouping(merged: StudyRecord, shelf: Shelf, group_by: str | None) -> StudyRecord:
+def with_grouping(merged: StudyRecord, shelf: StoreSet, group_by: str | None) -> StudyRecord:
     """Unless `group_by` is given, it is the studies' most cautious choice.
 
     A study that says that examples belong together is believed, whatever a later one leaves unsaid.
@@ -17,7 +17,7 @@ def with_grouping(merged: StudyRecord, shelf: Shelf, group_by: str | None) -> St
     choices = list(dict.fromkeys(study.group_by for study, _ in shelf.sources_of(merged)))
     if len(choices) == 1:
         return _grouped_by(merged, choices[0])
-    units = {choice: documents(_grouped_by(merged, choice), shelf) for choice in choices}
+    units = {choice: find_documents(_grouped_by(merged, choice), shelf) for choice in choices}
     coarsest = [choice for choice in choices if not any(_is_finer(units[choice], other) for other in units.values())]
     chosen = min(coarsest, key=lambda choice: (choice is None, units[choice].count))
     note = f"The studies of {merged.dataset} differ in --group-by. All intervals go by {units[chosen].unit}."

@@ -7,17 +7,17 @@ from functools import cached_property
 from itertools import product
 from math import isfinite
 
-from subbench.analysis.documents import Columns, documents
+from subbench.analysis.document_clusters import TestColumns, find_documents
 from subbench.analysis.estimates import Estimate, mean
-from subbench.analysis.worst import worst_of
+from subbench.analysis.worst_subdomain import worst_of
 from subbench.core.contracts import ALL, MIXED
-from subbench.study.records import AxisRecord, MetricRecord, ModelRecord, StudyRecord
-from subbench.study.shelf import Shelf
-from subbench.study.store import Floats
+from subbench.store.records import AxisRecord, MetricRecord, ModelRecord, StudyRecord
+from subbench.store.store import Floats
+from subbench.store.store_set import StoreSet
 
-Row = Mapping[str, Estimate]
+MatrixRow = Mapping[str, Estimate]
 """What was trained on one subdomain: its score on each test subdomain, and on "all"."""
-Cells = Mapping[str, Mapping[int, str]]
+CellKeys = Mapping[str, Mapping[int, str]]
 """Keys, by the subdomain trained on and the seed."""
 
 
@@ -35,9 +35,9 @@ class Matrix:
     model: ModelRecord
     size: int
     metric: MetricRecord
-    rows: Mapping[str, Row | None]
-    columns: Columns
-    cells: Cells
+    rows: Mapping[str, MatrixRow | None]
+    columns: TestColumns
+    cells: CellKeys
     unscored: int
     f1: float | None
 
@@ -96,17 +96,17 @@ class Matrix:
         return 1 - share if self.metric.sign < 0 else share
 
 
-def matrices(study: StudyRecord, shelf: Shelf) -> Iterator[Matrix]:
+def build_matrices(study: StudyRecord, shelf: StoreSet) -> Iterator[Matrix]:
     """All of a study's, from the cells that are stored so far."""
     planned: dict[tuple[str, str], dict[int, dict[str, dict[int, str]]]] = defaultdict(dict)
     for cell in study.cells:
         planned[cell.axis, cell.model].setdefault(cell.size, {}).setdefault(cell.trained_on, {})[cell.seed] = cell.key
-    units = documents(study, shelf)
+    units = find_documents(study, shelf)
     ranges = {metric.key: metric.range for metric in study.metrics}
     f1_key = study.f1_key
     for axis in study.axes:
         names = list(axis.subdomains)
-        columns = Columns(names, shelf.test_subdomains(axis.partition), units)
+        columns = TestColumns(names, shelf.test_subdomains(axis.partition), units)
         for model in study.models:
             by_size = sorted(planned[axis.name, model.name].items())
             found = {
@@ -120,7 +120,7 @@ def matrices(study: StudyRecord, shelf: Shelf) -> Iterator[Matrix]:
                 yield Matrix(study, axis, model, size, metric, rows, columns, cells, unscored, f1.value if f1 else None)
 
 
-def _scores(shelf: Shelf, cells: Cells, metric: str, columns: Columns) -> dict[str, dict[int, Floats]]:
+def _scores(shelf: StoreSet, cells: CellKeys, metric: str, columns: TestColumns) -> dict[str, dict[int, Floats]]:
     count = columns.counts[ALL]
     return {
         name: {seed: scores for seed, key in keys.items() if (scores := shelf.scores(key, metric, count)) is not None}
@@ -129,19 +129,22 @@ def _scores(shelf: Shelf, cells: Cells, metric: str, columns: Columns) -> dict[s
 
 
 def _rows(
-    scores: Mapping[str, Mapping[int, Floats]], subdomains: Sequence[str], columns: Columns, limits: tuple[float, float]
-) -> tuple[dict[str, Row | None], int]:
+    scores: Mapping[str, Mapping[int, Floats]],
+    subdomains: Sequence[str],
+    columns: TestColumns,
+    limits: tuple[float, float],
+) -> tuple[dict[str, MatrixRow | None], int]:
     """Subdomains are compared over the seeds that all of them have finished, if any. Also counts the scored cells."""
     finished = [set(scores.get(name, ())) for name in subdomains]
     common = set.intersection(*finished) if finished else set()
-    rows: dict[str, Row | None] = dict.fromkeys(scores)
+    rows: dict[str, MatrixRow | None] = dict.fromkeys(scores)
     for name, by_seed in scores.items():
         if seeds := common if common and name in subdomains else set(by_seed):
             rows[name] = columns.means({seed: by_seed[seed] for seed in seeds}, limits)
     return rows, sum(map(len, scores.values()))
 
 
-def _entries(rows: Mapping[str, Row | None], names: Sequence[str]) -> dict[tuple[str, str], Estimate]:
+def _entries(rows: Mapping[str, MatrixRow | None], names: Sequence[str]) -> dict[tuple[str, str], Estimate]:
     found = {(name, tested): row[tested] for name in names if (row := rows.get(name)) for tested in names}
     complete = len(found) == len(names) ** 2 and len({entry.seeds for entry in found.values()}) == 1
     return found if complete else {}

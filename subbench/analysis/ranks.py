@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from subbench.analysis.estimates import ALPHA, Estimate, p_value
-from subbench.analysis.worst import Worst
+from subbench.analysis.worst_subdomain import Worst
 
 
 def rank_ranges(scores: Sequence[Estimate], sign: int) -> list[tuple[int, int]]:

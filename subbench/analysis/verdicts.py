@@ -7,7 +7,7 @@ from typing import Literal
 
 from subbench.analysis.estimates import ALPHA, Estimate, Interval, Variance, margin
 from subbench.analysis.matrix import Matrix
-from subbench.study.records import MetricRecord
+from subbench.store.records import MetricRecord
 
 Verdict = Literal["undertrained", "negligible", "gap", "unclear"]
 UNDERTRAINED_F1 = 20
@@ -38,17 +38,17 @@ class Finding:
         return margin([_doubled(seeds), documents]) < margin([seeds, _doubled(documents)])
 
 
-def finding(matrix: Matrix) -> Finding | None:
+def judge_gap(matrix: Matrix) -> Finding | None:
     if not matrix.trained:
         return _between_subdomains(matrix)
     if not (gap := matrix.gap):
         return None
     if len(gap.seeds) == 1:  # One seed says nothing about the noise of training.
         return Finding(gap, None)
-    return Finding(gap, "undertrained" if undertrained(matrix) else _verdict(gap, matrix.metric, ALPHA))
+    return Finding(gap, "undertrained" if is_undertrained(matrix) else _verdict(gap, matrix.metric, ALPHA))
 
 
-def undertrained(matrix: Matrix) -> bool:
+def is_undertrained(matrix: Matrix) -> bool:
     return matrix.f1 is not None and matrix.f1 < UNDERTRAINED_F1
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from subbench.core.errors import SubbenchError
 from subbench.reporting.results import Results
-from subbench.study.settings import Stores, view_for
+from subbench.study.settings import Stores, view_settings_for
 
 
 def leaderboard(*stores: Stores, **settings: Any) -> Results:
@@ -13,27 +13,27 @@ def leaderboard(*stores: Stores, **settings: Any) -> Results:
 
     The rows have every size and metric that the filters let through. The tables have one of each for an axis.
     """
-    from subbench.api.start import shelf_of
+    from subbench.api.context import open_stores
 
-    view, shelf = view_for("leaderboard", settings), shelf_of(stores)
+    view, shelf = view_settings_for("leaderboard", settings), open_stores(stores)
 
-    from subbench.analysis.boards import boards, featured
-    from subbench.analysis.selection import selected
-    from subbench.reporting import leaderboards
-    from subbench.reporting.commands import filling
-    from subbench.reporting.examples import per_example
-    from subbench.reporting.notes import study_notes
+    from subbench.analysis.leaderboard import build_boards, default_boards
+    from subbench.analysis.load import load_matrices
+    from subbench.reporting.per_example import per_example
+    from subbench.reporting.views import leaderboard as leaderboards
+    from subbench.reporting.views.notes import study_notes
+    from subbench.reporting.views.rerun_commands import commands_for_missing
 
-    matrices = selected(shelf, view)
-    if not (found := boards(matrices)):
+    matrices = load_matrices(shelf, view)
+    if not (found := build_boards(matrices)):
         raise SubbenchError(f"{matrices[0].metric.name} only describes predictions, so it ranks no model. Try f1.")
-    shown = featured(found, every_size=bool(view.size), every_metric=bool(view.metric))
-    blocks = [*map(leaderboards.table, shown), *leaderboards.overviews(shown)]
+    shown = default_boards(found, every_size=bool(view.size), every_metric=bool(view.metric))
+    blocks = [*map(leaderboards.board_table, shown), *leaderboards.overview_tables(shown)]
     notes = [
-        *leaderboards.key(shown),
-        *leaderboards.left_out(found, shown),
+        *leaderboards.explain_boards(shown),
+        *leaderboards.explain_hidden_boards(found, shown),
         *study_notes(matrices, shelf),
-        *filling(shown, shelf),
+        *commands_for_missing(shown, shelf),
     ]
-    rows = [row for board in found for row in leaderboards.rows(board)]
+    rows = [row for board in found for row in leaderboards.board_rows(board)]
     return Results(leaderboards.COLUMNS, rows, blocks, notes, view.format, partial(per_example, matrices, shelf))

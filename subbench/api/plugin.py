@@ -7,11 +7,11 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from subbench import __version__
-from subbench.core.errors import SubbenchError, cause
-from subbench.core.files import whole
-from subbench.core.registry import Registry
-from subbench.core.words import counted
+from subbench.core.atomic_files import atomic_write
+from subbench.core.errors import SubbenchError, cause_of
+from subbench.core.version import __version__
+from subbench.core.wording import plural
+from subbench.registry.registry import Registry
 from subbench.reporting.blocks import Command, Table
 from subbench.reporting.results import Results
 from subbench.study.settings import settings_for
@@ -47,13 +47,13 @@ def new_plugin(name: str, kind: str = "axis", to: Path = Path()) -> Results:
         f"tests/test_{own}.py": f"test_{kind}.py",
     }
     try:
-        with whole(folder) as draft:
+        with atomic_write(folder) as draft:
             for file, template in templates.items():
                 text = (files("subbench") / "scaffold" / f"{template}.txt").read_text("utf-8")
                 (draft / file).parent.mkdir(parents=True, exist_ok=True)
                 (draft / file).write_text(Template(text).substitute(values), "utf-8")
     except OSError as error:
-        raise SubbenchError(f"Can't write {folder} ({cause(error)}). Give another --to.") from error
+        raise SubbenchError(f"Can't write {folder} ({cause_of(error)}). Give another --to.") from error
     rows = [{"file": str(folder / file)} for file in templates]
     place = shlex.quote(str(folder if folder.parent != Path() else f"./{folder}"))
     steps = [f"pip install -e {place}", f"subbench plugin check {package}", study]
@@ -63,7 +63,7 @@ def new_plugin(name: str, kind: str = "axis", to: Path = Path()) -> Results:
 
 def check_plugin(name: str, format: str = "table") -> Results:
     """Try the contract on an installed plugin, a .py file or one spec. A row's `result` may be "failed"."""
-    from subbench.testing.outcomes import Outcome, outcomes
+    from subbench.testing.checks import Outcome, outcomes
 
     asked, found = settings_for("list", {"format": format}), outcomes(name)
     tables = [
@@ -77,7 +77,7 @@ def check_plugin(name: str, format: str = "table") -> Results:
         for kind, component in dict.fromkeys((outcome.kind, outcome.name) for outcome in found)
     ]
     results = [outcome.result for outcome in found]
-    summary = f"{counted(results.count('ok'), 'check')} passed"
+    summary = f"{plural(results.count('ok'), 'check')} passed"
     summary += "".join(
         f", {results.count(result)} {result}" for result in ("failed", "not checked") if result in results
     )

@@ -30,9 +30,9 @@ def run(**settings: Any) -> Results:
     The arguments are the flags of `subbench run`, with `_` for `-`. Where a flag takes a spec, an object will
     do too, and where it can be repeated, a list. Cells that the store has are not trained again.
     """
-    from subbench.api.steps import study
+    from subbench.api.steps import run_studies
 
-    return study("run", settings)
+    return run_studies("run", settings)
 
 
 def evaluate(**settings: Any) -> Results:
@@ -40,6 +40,6 @@ def evaluate(**settings: Any) -> Results:
 
     The arguments are the flags of `subbench eval`. `predictions` may also be a dict from ids to answers.
     """
-    from subbench.api.steps import study
+    from subbench.api.steps import run_studies
 
-    return study("eval", settings)
+    return run_studies("eval", settings)

@@ -5,32 +5,33 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from subbench.api.context import command_context, load_suite_data, show_data_check
 from subbench.api.run import Interrupted, StudyFailed
-from subbench.api.start import show_data_check, started, with_data
 from subbench.core.contracts import Executor
 from subbench.core.errors import SubbenchError
 from subbench.core.options import configure, options_of
-from subbench.core.registry import Registry
-from subbench.core.words import counted
-from subbench.reporting.plans import cost, plan_blocks
-from subbench.reporting.progress import StudyProgress
+from subbench.core.wording import plural
+from subbench.execution import repairs, schedule
+from subbench.execution import train as execute
+from subbench.execution.time_left import stored_throughput
+from subbench.registry.registry import Registry
 from subbench.reporting.results import Results
-from subbench.reporting.terminal import Terminal
-from subbench.study import backlog, execute, repairs
-from subbench.study.pace import stored_pace
+from subbench.reporting.stderr import Terminal
+from subbench.reporting.views.plan import describe_cost, plan_blocks
+from subbench.reporting.views.progress import StudyProgress
+from subbench.store.store import Store
+from subbench.store.store_set import StoreSet
 from subbench.study.plan import Plan, Planner, check_names
 from subbench.study.settings import Settings
-from subbench.study.shelf import Shelf
 from subbench.study.splits import SplitLoader
-from subbench.study.store import Store
 
 
-def study(verb: str, settings: Mapping[str, Any]) -> Results:
-    with started(verb, settings) as (asked, registry, terminal), _executor(registry, asked[0]) as executor:
+def run_studies(verb: str, settings: Mapping[str, Any]) -> Results:
+    with command_context(verb, settings) as (asked, registry, terminal), _executor(registry, asked[0]) as executor:
         if executor is None:
             return Results((), [], [])
         store, loader = Store(asked[0].out), SplitLoader(registry)
-        asked, left_out = with_data(asked, loader, lenient=asked[0].dry_run)
+        asked, left_out = load_suite_data(asked, loader, lenient=asked[0].dry_run)
         plans = list(map(Planner(registry, store, loader).plan, asked))
         check_names(plans)
         show_data_check((plan.splits for plan in plans), terminal, (one for plan in plans for one in plan.notices))
@@ -40,50 +41,53 @@ def study(verb: str, settings: Mapping[str, Any]) -> Results:
 def _carry_out(
     plans: Sequence[Plan], left_out: Sequence[str], executor: Executor, store: Store, terminal: Terminal
 ) -> Results:
-    from subbench.reporting.scores import COLUMNS, study_results
+    from subbench.reporting.views.scores import COLUMNS, study_results
 
     common = plans[0].settings
     for plan in plans if store.published else ():
-        backlog.check_published(plan, store)
-    damage = repairs.damage(plans, store)
+        schedule.check_published(plan, store)
+    damage = repairs.find_damage(plans, store)
     for one in damage:
         terminal.notice(one.notice)
-    jobs = backlog.missing(plans, store, {one.cell for one in damage})
+    jobs = schedule.missing_cells(plans, store, {one.cell for one in damage})
     if not common.dry_run:
         repairs.set_aside(damage, store)
     at_once = getattr(executor, "at_once", getattr(executor, "workers", 1))
     if at_once != 1:
-        jobs = backlog.for_several_workers(jobs)
+        jobs = schedule.order_for_several_workers(jobs)
     overview = [block for plan in plans for block in plan_blocks(plan)]
-    overview += [*left_out, *cost(plans, jobs, stored_pace(plans, jobs, store).left(jobs) if jobs else None)]
+    overview += [
+        *left_out,
+        *describe_cost(plans, jobs, stored_throughput(plans, jobs, store).left(jobs) if jobs else None),
+    ]
     # Files of predictions are scored in a moment, and need neither a plan nor progress.
     terminal.quiet |= not common.model
     if not common.dry_run:
         terminal.show(overview)
-    backlog.check_models(jobs, common.dry_run)
+    schedule.check_models(jobs, common.dry_run)
     if common.dry_run:
         return Results(COLUMNS, [], overview, format=common.format)
 
     def results() -> Results:
         for plan in plans:
-            execute.score(plan, store)
+            execute.score_stored_cells(plan, store)
         keeps = any(plan.settings.keep_models for plan in plans)
         kept = [f"The trained models are in {store.folder / 'models'}."] if keeps else []
-        return study_results([plan.record for plan in plans], Shelf([store.folder]), common.format, kept)
+        return study_results([plan.record for plan in plans], StoreSet([store.folder]), common.format, kept)
 
     for plan in plans:
-        execute.record(plan, store)
+        execute.save_plan(plan, store)
     progress = StudyProgress(terminal, plans[0], jobs, at_once)
     if jobs:
         try:
             with progress.showing():
-                execute.train(plans, jobs, executor, store, progress)
+                execute.train_cells(plans, jobs, executor, store, progress)
         except KeyboardInterrupt:
             raise Interrupted(results()) from None
         terminal.say("")
     if failures := progress.failures:
         raise StudyFailed(
-            f"{len(failures):,} of {counted(len(jobs), 'cell')} failed. The first: {failures[0].message} "
+            f"{len(failures):,} of {plural(len(jobs), 'cell')} failed. The first: {failures[0].message} "
             "The same command tries them again.",
             results(),
             failures,
@@ -98,9 +102,9 @@ def _executor(registry: Registry, settings: Settings) -> Iterator[Executor | Non
     if "LOCAL_RANK" in os.environ and os.environ.get("WORLD_SIZE", "1") != "1":
         if settings.workers or settings.executor != "local":
             raise SubbenchError("Under a launcher, all processes share each cell. Leave out --workers and --executor.")
-        from subbench.training.team import joined
+        from subbench.training.launcher import join_launcher
 
-        with joined() as team:
+        with join_launcher() as team:
             if not team.leads:
                 team.follow()
             yield team if team.leads else None

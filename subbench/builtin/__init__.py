@@ -2,17 +2,17 @@
 
 from pathlib import Path
 
-from subbench.builtin.axes import MEDIAN_AXES
-from subbench.builtin.baseline import Baseline
-from subbench.builtin.datasets import DATASETS, file_or_hub
-from subbench.builtin.demo import Demo
-from subbench.builtin.encoder import Encoder
-from subbench.builtin.field_axis import FieldAxis
-from subbench.builtin.local import Local
+from subbench.builtin.axes.field import FieldAxis
+from subbench.builtin.axes.median import MEDIAN_AXES
+from subbench.builtin.axes.question_type import QuestionType
+from subbench.builtin.axes.question_word import QuestionWord
+from subbench.builtin.axes.random import RandomAxis
+from subbench.builtin.datasets.demo import Demo
+from subbench.builtin.datasets.public import DATASETS, file_or_hub
+from subbench.builtin.executors.local import Local
 from subbench.builtin.metrics import METRICS
-from subbench.builtin.question_type import QuestionType
-from subbench.builtin.question_word import QuestionWord
-from subbench.builtin.random_axis import RandomAxis
+from subbench.builtin.models.baseline.model import Baseline
+from subbench.builtin.models.encoder import Encoder
 from subbench.core.contracts import Axis, Dataset, Executor, Metric, Model
 from subbench.core.specs import Prefix
 from subbench.hookspecs import hookimpl

@@ -4,7 +4,7 @@ from collections import Counter
 from math import inf
 
 from subbench.core.example import Answer, Example
-from subbench.core.metric import FunctionMetric
+from subbench.core.function_metric import FunctionMetric
 from subbench.core.text import count_words, normalized_words
 
 

@@ -7,12 +7,12 @@ from typing import Annotated, Any, TextIO
 
 import typer
 
-from subbench import __version__
 from subbench.cli import plugin
 from subbench.cli.commands import add_commands
 from subbench.core.errors import SubbenchError
-from subbench.core.streams import STDERR, STDOUT, discard_output, forgiving
-from subbench.reporting.terminal import Terminal
+from subbench.core.output_streams import STDERR, STDOUT, discard_output, forgiving
+from subbench.core.version import __version__
+from subbench.reporting.stderr import Terminal
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 add_commands(app)

@@ -8,8 +8,8 @@ import typer
 
 from subbench.api.describe import describe
 from subbench.api.export import export
+from subbench.api.installed import installed
 from subbench.api.leaderboard import leaderboard
-from subbench.api.listing import installed
 from subbench.api.publish import publish
 from subbench.api.report import report
 from subbench.api.run import evaluate, run

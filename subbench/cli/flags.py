@@ -7,8 +7,8 @@ from typing import Annotated, Any, get_args
 
 import typer
 
-from subbench.core.options import flag, options_of
-from subbench.study.settings import VERBS, VIEWS, Settings, View, several
+from subbench.core.options import flag_name, options_of
+from subbench.study.settings import VERBS, VIEWS, Settings, ViewSettings, as_tuple
 
 _METAVARS = {
     **dict.fromkeys(("out", "to"), "DIR"),
@@ -30,7 +30,7 @@ def with_flags(
     def command(**flags: Any) -> None:
         function({name: value for name, value in flags.items() if value not in (None, [])})
 
-    owner, names = (View, VIEWS[verb]) if verb in VIEWS else (Settings, VERBS[verb])
+    owner, names = (ViewSettings, VIEWS[verb]) if verb in VIEWS else (Settings, VERBS[verb])
     command.__annotations__ = {**arguments, **{name: _annotation(owner, name) for name in names}}
     parameters = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
@@ -44,12 +44,12 @@ def _annotation(owner: type, name: str) -> Any:
     declared = options_of(owner)[name]
     annotated = next(field.type for field in fields(owner) if field.name == name)
     kind: Any = str | None
-    spelling, text, shown = flag(name), declared.help, declared.shown
-    metavar: str | None = _METAVARS.get(name, "N" if declared.limits else "NAME" if owner is View else "SPEC")
+    spelling, text, shown = flag_name(name), declared.help, declared.shown
+    metavar: str | None = _METAVARS.get(name, "N" if declared.limits else "NAME" if owner is ViewSettings else "SPEC")
     if bool in (annotated, *get_args(annotated)):
         kind, metavar, shown = bool | None, None, {True: "on", False: None}.get(shown, shown)
-        spelling += "" if declared.default is False else "/" + flag(f"no_{name}")
-    elif declared.parse is several:
+        spelling += "" if declared.default is False else "/" + flag_name(f"no_{name}")
+    elif declared.parse is as_tuple:
         kind, text = list[str] | None, f"{text} Repeatable."
     if shown not in (None, ()):
         text += f"  [default: {shown}]"

@@ -8,10 +8,10 @@ from contextlib import redirect_stdout
 import typer
 
 from subbench.api.run import Interrupted, StudyFailed
-from subbench.core.blame import located
+from subbench.registry.plugin_errors import describe_exception
+from subbench.reporting.formats.terminal import for_terminal
 from subbench.reporting.results import Results
-from subbench.reporting.screen import for_terminal
-from subbench.reporting.terminal import Terminal
+from subbench.reporting.stderr import Terminal
 
 _PIPED_WIDTH = 80
 
@@ -37,7 +37,7 @@ def show_outcome(verb: Callable[[], Results]) -> Results:
         Terminal().notice(str(stop))
         raise typer.Exit(130) from None
     except SystemExit as stop:
-        Terminal().notice(f"Error: a plugin or a signal ended the command: {located(stop)}", "red")
+        Terminal().notice(f"Error: a plugin or a signal ended the command: {describe_exception(stop)}", "red")
         raise typer.Exit(stop.code if isinstance(stop.code, int) and stop.code else 1) from None
     except StudyFailed as failure:
         show(failure.results)

@@ -9,7 +9,7 @@ from typer.core import TyperCommand, TyperOption
 from subbench.core.errors import SubbenchError
 from subbench.core.options import options_of
 from subbench.core.recipe import Recipe
-from subbench.study.settings import SHARED, VERBS
+from subbench.study.settings import SHARED_SETTINGS, VERBS
 
 
 class SingleValueCommand(TyperCommand):
@@ -61,7 +61,7 @@ def _advice(verb: str, name: str, values: Sequence[object]) -> str:
     takes_suite = "suite" in VERBS.get(verb, ())
     if takes_suite and name == "suite":
         return "To run them all, copy their [[study]] tables into one suite."
-    if takes_suite and name in VERBS["run"] and name not in SHARED:
+    if takes_suite and name in VERBS["run"] and name not in SHARED_SETTINGS:
         return (
             f"To run them all, write a TOML file with a [[study]] table for each, which sets `{name} = ...`, "
             "and give it as --suite FILE."

@@ -18,7 +18,7 @@ def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     return f" Did you mean '{close[0]}'?" if close else ""
 
 
-def cause(error: BaseException) -> str:
+def cause_of(error: BaseException) -> str:
     """One line that says what went wrong."""
     if isinstance(error, SubbenchError):
         return str(error)

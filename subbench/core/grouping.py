@@ -7,7 +7,7 @@ T = TypeVar("T")
 Key = TypeVar("Key", bound=Hashable)
 
 
-def grouped(items: Iterable[T], key: Callable[[T], Key]) -> dict[Key, list[T]]:
+def group_items(items: Iterable[T], key: Callable[[T], Key]) -> dict[Key, list[T]]:
     """Groups and their members keep the order of `items`. Unlike `itertools.groupby`, it needs them in no order."""
     groups: dict[Key, list[T]] = {}
     for item in items:

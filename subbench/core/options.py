@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 
 from subbench.core.errors import SubbenchError, did_you_mean
-from subbench.core.private_options import private_options, replace_value
+from subbench.registry.private_options import private_options, replace_value
 
 T = TypeVar("T")
 
@@ -68,7 +68,7 @@ def changed_options(component: object) -> dict[str, Any]:
     return {name: value for name, value in option_values(component).items() if value != declared[name].default}
 
 
-def flag(name: str) -> str:
+def flag_name(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 

@@ -61,26 +61,26 @@ def _without_values(spec: str) -> str:
 def spec_of(component: Any) -> str:
     """A component's name in results: its own, with the options that differ from the defaults."""
     options, declared = changed_options(component), options_of(component)
-    hidden = masked_options({name: value for name, value in options.items() if not declared[name].public})
-    return with_options(masked(str(component.name)), options | hidden)
+    hidden = mask_secret_options({name: value for name, value in options.items() if not declared[name].public})
+    return with_options(mask_secrets(str(component.name)), options | hidden)
 
 
 def with_options(name: str, options: Mapping[str, Any]) -> str:
-    written = ",".join(f"{key}={as_written(value)}" for key, value in options.items())
+    written = ",".join(f"{key}={format_value(value)}" for key, value in options.items())
     return f"{name}:{written}" if written else name
 
 
-def masked(spec: str) -> str:
+def mask_secrets(spec: str) -> str:
     """Without the value of any option that is named as a secret is, such as `api_key` or `token`."""
     return re.sub(rf"(?i)([:,]\s*(?:{_SECRET})=).*?(?=,\s*{_KEY}|$)", rf"\1{HIDDEN}", spec)
 
 
-def masked_options(options: Mapping[str, Any]) -> dict[str, Any]:
+def mask_secret_options(options: Mapping[str, Any]) -> dict[str, Any]:
     return {key: HIDDEN if value and re.fullmatch(_SECRET, key, re.I) else value for key, value in options.items()}
 
 
-def as_written(value: Any) -> str:
+def format_value(value: Any) -> str:
     """A value as users type it."""
     if isinstance(value, tuple | list):
-        return "/".join(map(as_written, value))
+        return "/".join(map(format_value, value))
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from subbench.core.text import composed
-from subbench.data.cells import NO_NUMBER, as_text
+from subbench.data.layouts.values import NO_NUMBER, as_text
 
 
 def category_key(value: object) -> str | None:

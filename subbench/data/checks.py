@@ -8,8 +8,8 @@ from itertools import filterfalse, islice
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Answer, Example
 from subbench.core.text import assumed_language, is_unspaced
-from subbench.data import limits
-from subbench.data.occurrences import means_no_answer, whole_word_starts
+from subbench.data import size_limits
+from subbench.data.answer_search import means_no_answer, whole_word_starts
 
 NA_IS_TEXT = 'NA, which is read as text. If R wrote it for no answer, save with na=""'
 _ENGLISH = frozenset({"the", "and", "that", "with", "this", "you"})  # About a tenth of English prose.
@@ -17,7 +17,7 @@ _LEAST_ENGLISH = 0.015
 _WORDS_TO_JUDGE = 2000
 
 
-def checked(examples: Iterable[Example], split: str) -> tuple[list[Example], list[str]]:
+def check_examples(examples: Iterable[Example], split: str) -> tuple[list[Example], list[str]]:
     """The examples with every gold offset true or None, and notices of what that took."""
     result, moved, ambiguous, absent = [], [], [], []
     for example in examples:
@@ -46,7 +46,7 @@ def checked(examples: Iterable[Example], split: str) -> tuple[list[Example], lis
     return result, [_with_ids(ids, f"of the {split}'s examples had {what}") for what, ids in findings.items() if ids]
 
 
-def summary(examples: Sequence[Example], name: str) -> tuple[str, list[str]]:
+def summarize_examples(examples: Sequence[Example], name: str) -> tuple[str, list[str]]:
     """What was read from a user's own data, and notices of what may be a slip in it."""
     fields = dict.fromkeys(field for example in examples for field in example.fields)
     read = f"Read {len(examples):,} examples on {len({e.context for e in examples}):,} passages from {name}."
@@ -110,10 +110,10 @@ def _is_sound(example: Example, split: str) -> bool:
         raise SubbenchError(
             f"Example {example.id!a} of the {split} holds half of a surrogate pair, which is no character. Repair it."
         ) from None
-    if len(example.context) > limits.CONTEXT:
+    if len(example.context) > size_limits.CONTEXT:
         raise SubbenchError(
-            f"Example {example.id!a} of the {split} has a context of over {limits.CONTEXT:,} characters, which is the "
-            "limit. Split it."
+            f"Example {example.id!a} of the {split} has a context of over {size_limits.CONTEXT:,} characters, "
+            "which is the limit. Split it."
         )
     for answer in example.answers:
         text, start = answer.text, answer.start

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from subbench.core.activity import activity
-from subbench.core.errors import Unavailable, cause
-from subbench.core.files import cache_folder, whole
+from subbench.core.atomic_files import atomic_write, cache_folder
+from subbench.core.console import show_activity
+from subbench.core.errors import Unavailable, cause_of
 
 TIMEOUT = 10
 _CHUNK = 1 << 16
@@ -38,7 +38,7 @@ class Download:
             return path
         path = cache_folder() / "downloads" / f"{self.md5}-{Path(self.file).name}"
         if not path.exists():
-            with whole(path) as draft:
+            with atomic_write(path) as draft:
                 self._fetch(draft)
         return path
 
@@ -59,7 +59,7 @@ class Download:
             with (
                 urlopen(self.url, timeout=TIMEOUT) as response,
                 draft.open("wb") as file,
-                activity(f"Downloading {self.url}") as advance,
+                show_activity(f"Downloading {self.url}") as advance,
             ):
                 size = int(response.headers.get("Content-Length") or 0)
                 while chunk := response.read(_CHUNK):
@@ -69,6 +69,6 @@ class Download:
                 if file.tell() < size:
                     raise ConnectionError(f"the connection was cut after {file.tell():,} of {size:,} bytes")
         except (OSError, HTTPException) as error:
-            raise Unavailable(f"Can't download {self.url} ({cause(error)}). Check your network. {advice}") from error
+            raise Unavailable(f"Can't download {self.url} ({cause_of(error)}). Check your network. {advice}") from error
         if checksum.hexdigest() != self.md5:
             raise Unavailable(f"{self.url} has the MD5 checksum {checksum.hexdigest()}, not {self.md5}. {advice}")

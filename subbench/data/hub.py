@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from subbench.core.errors import SubbenchError, Unavailable, cause
-from subbench.core.files import cache_folder, whole
-from subbench.core.fingerprint import digest
+from subbench.core.atomic_files import atomic_write, cache_folder
+from subbench.core.errors import SubbenchError, Unavailable, cause_of
+from subbench.core.hashing import digest
 from subbench.data.download import TIMEOUT
 
 
@@ -41,7 +41,7 @@ def _download(repository: str, config: str | None, commit: str, copy: Path) -> N
         raise SubbenchError(f"Can't load '{repository}': {said} Name a config as {repository}:config=NAME.") from error
     except Exception as error:
         raise _unavailable(repository, error) from error
-    with whole(copy) as draft:
+    with atomic_write(copy) as draft:
         draft.mkdir()
         for name, split in splits.items():
             pq.write_table(split.data.table, draft / f"{name}.parquet")
@@ -59,6 +59,6 @@ def _unavailable(repository: str, error: Exception) -> Unavailable:
             "`hf auth login`, or for a built-in dataset set SUBBENCH_DATA to a folder that holds it."
         )
     return Unavailable(
-        f"Can't download the dataset '{repository}' from the Hugging Face hub ({cause(error)}). "
+        f"Can't download the dataset '{repository}' from the Hugging Face hub ({cause_of(error)}). "
         "Check your network, or for a built-in dataset set SUBBENCH_DATA to a folder that holds it."
     )

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from subbench.core.errors import SubbenchError
-from subbench.data.cells import as_structure, as_text
-from subbench.data.files import FAULTS, Placed, unreadable
-from subbench.data.options import name_of
-from subbench.data.reading import file_records
-from subbench.data.tables import Header, its_columns
+from subbench.data.formats.header import Header, its_columns
+from subbench.data.formats.opening import PARSE_ERRORS, LocatedRecord, unreadable
+from subbench.data.layouts.values import as_structure, as_text
+from subbench.data.read import file_records
+from subbench.data.source_options import name_of
 
 _IDS = ("id", "qid", "question_id", "example_id")
 _PREDICTIONS = ("prediction_text", "prediction", "predicted_answer", "predictions", "nbest", "n_best")
@@ -36,7 +36,7 @@ def read_predictions(path: Path, encoding: str | None = None, column: str | None
     return predictions_of(file_records(path, header, encoding, pairs=unique), path, column)
 
 
-def predictions_of(records: Iterable[Placed], source: object, column: str | None = None) -> dict[str, str]:
+def predictions_of(records: Iterable[LocatedRecord], source: object, column: str | None = None) -> dict[str, str]:
     """Of several records for one id, the one with the highest score counts."""
     best: dict[str, tuple[float | None, str]] = {}
     for unit, number, record in records:
@@ -47,7 +47,7 @@ def predictions_of(records: Iterable[Placed], source: object, column: str | None
                     raise _clash(source, key)
                 if score is not None and known is not None and score > known:
                     best[key] = score, answer
-        except FAULTS as error:
+        except PARSE_ERRORS as error:
             raise unreadable(f"{unit} {number:,} of {source}", error, _FORMS) from error
     return {key: answer for key, (_, answer) in best.items()}
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from subbench.core.example import Example
-from subbench.data.cells import as_switch
-from subbench.data.options import name_of
+from subbench.data.layouts.values import as_switch
+from subbench.data.source_options import name_of
 
 _RARE_SHARE = 0.01
 """Data that is meant to have unanswerable questions has far more of them than this."""

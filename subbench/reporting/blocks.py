@@ -29,7 +29,7 @@ class Number:
         return f"{self.text} {self.interval}" if self.interval else self.text
 
 
-Cell = str | Number
+TableValue = str | Number
 
 
 @dataclass(frozen=True)
@@ -41,13 +41,13 @@ class Table:
 
     title: str
     header: Sequence[str]
-    groups: Sequence[Sequence[Sequence[Cell]]]
+    groups: Sequence[Sequence[Sequence[TableValue]]]
     keys: int = 1
     text: int = 1
     wraps: int | None = None
 
     @property
-    def rows(self) -> list[Sequence[Cell]]:
+    def rows(self) -> list[Sequence[TableValue]]:
         return [row for group in self.groups for row in group]
 
 
@@ -59,7 +59,7 @@ class Command(str):
     @classmethod
     def of(cls, parts: Sequence[str]) -> Self:
         command = cls(" ".join(parts))
-        command.parts = [plain(part) for part in parts]
+        command.parts = [escape_controls(part) for part in parts]
         return command
 
     def lines(self, width: int = 76) -> list[str]:
@@ -76,6 +76,6 @@ Block = Table | str
 """A table, a paragraph or a `Command`."""
 
 
-def plain(text: str) -> str:
+def escape_controls(text: str) -> str:
     """`text` on one line, with nothing that a terminal would obey."""
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from subbench.core.errors import SubbenchError
-from subbench.reporting import latex, screen, tables
 from subbench.reporting.blocks import Block
+from subbench.reporting.formats import latex, markup, terminal
 from subbench.study.settings import Format
 
 if TYPE_CHECKING:
@@ -44,13 +44,13 @@ class Results:
         blocks = [*self.blocks, *self.notes]
         match format or self.format:
             case "table":
-                return screen.for_terminal(blocks, width, styled)
+                return terminal.for_terminal(blocks, width, styled)
             case "json":
                 return json.dumps(self.rows, indent=1)
             case "csv":
-                return tables.as_csv(self.columns, self.rows)
+                return markup.as_csv(self.columns, self.rows)
             case "markdown":
-                return tables.as_markdown(blocks)
+                return markup.as_markdown(blocks)
             case "latex":
                 return latex.as_latex(blocks)
         raise SubbenchError(f"There is no format '{format}'. Use table, json, csv, markdown or latex.")
@@ -59,4 +59,4 @@ class Results:
         return self.render()
 
     def _repr_html_(self) -> str:
-        return tables.as_html([*self.blocks, *self.notes])
+        return markup.as_html([*self.blocks, *self.notes])

@@ -1,1 +1,1 @@
-"""From settings to a plan, from a plan to cells, from cells to a store."""
+"""From settings to a plan. Nothing here writes to the store."""

@@ -6,11 +6,11 @@ from functools import cache
 
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Example
-from subbench.core.fingerprint import digest
-from subbench.core.grouping import grouped
+from subbench.core.grouping import group_items
+from subbench.core.hashing import digest
 from subbench.core.text import composed
-from subbench.data.similarity import bare_text, connected_groups, near_identical_pairs
-from subbench.study.groups import BUILT_IN, field_groups
+from subbench.data.near_duplicates import bare_text, connected_groups, near_identical_pairs
+from subbench.store.test_groups import BUILT_IN_GROUPINGS, field_groups
 
 HELD_OUT_SHARE = 0.2
 _LARGEST_SHARE = 0.4
@@ -49,7 +49,7 @@ def _documents(examples: Sequence[Example], group_by: str | None) -> list[list[i
     firm_links: Links = []
     if group_by == "title":
         firm_links = _links(passage_of, titles)
-    elif group_by and group_by not in BUILT_IN:
+    elif group_by and group_by not in BUILT_IN_GROUPINGS:
         firm_links = _links(passage_of, field_groups(group_by, examples))
     title_sizes = Counter(titles)
     titles = [title if title_sizes[title] <= largest else None for title in titles]
@@ -73,7 +73,7 @@ def _documents(examples: Sequence[Example], group_by: str | None) -> list[list[i
         passages = sorted({examples[index].context for index in document})
         return len(document) > largest, min(digest(composed(name)) for name in names) + passages[0]
 
-    return sorted(grouped(range(len(examples)), lambda index: document_of[passage_of[index]]).values(), key=place)
+    return sorted(group_items(range(len(examples)), lambda index: document_of[passage_of[index]]).values(), key=place)
 
 
 def _links(passage_of: Sequence[int], keys: Iterable[Hashable | None]) -> Links:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from subbench.core.example import Example
-from subbench.data.similarity import bare_text, connected_groups, near_identical_pairs
+from subbench.data.near_duplicates import bare_text, connected_groups, near_identical_pairs
 
 
 def split_off_leaks(train: Sequence[Example], test: Sequence[Example]) -> tuple[list[Example], list[Example]]:

@@ -9,22 +9,23 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from subbench.core.blame import blame_component, is_built_in, named
 from subbench.core.contracts import ALL, MIXED, Axis, FittedAxis
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Example
-from subbench.core.fingerprint import digest, identity
-from subbench.core.registry import Registry
+from subbench.core.hashing import digest
 from subbench.core.specs import spec_of
-from subbench.study.folder import Damaged
-from subbench.study.records import Partition
-from subbench.study.sampling import Pool, with_extras
+from subbench.registry.identity.component import component_identity
+from subbench.registry.plugin_errors import component_errors, describe_component, is_built_in
+from subbench.registry.registry import Registry
+from subbench.store.confined_folder import Damaged
+from subbench.store.records import Partition
+from subbench.store.store import Store
+from subbench.study.sampling import ExampleSet, with_extras
 from subbench.study.splits import Splits
-from subbench.study.store import Store
 
 
 @dataclass(frozen=True)
-class Crossing:
+class CrossedAxis:
     """What one `--axis` asks for: one axis, or several whose subdomains are combined."""
 
     axes: tuple[Axis, ...]
@@ -34,13 +35,13 @@ class Crossing:
         return "+".join(map(spec_of, self.axes))
 
 
-def crossing(registry: Registry, wanted: object) -> Crossing:
+def resolve_axis(registry: Registry, wanted: object) -> CrossedAxis:
     sides = re.split(r"\+(?=\s*[^\W\d])", wanted) if isinstance(wanted, str) else [wanted]
-    return Crossing(tuple(registry.resolve("axis", side) for side in sides))
+    return CrossedAxis(tuple(registry.resolve("axis", side) for side in sides))
 
 
 @dataclass(frozen=True)
-class Pending:
+class PendingPartition:
     """An axis that is slow to fit, in a dry run. `subdomains` is 0 if it doesn't say how many it has."""
 
     subdomains: int
@@ -53,32 +54,34 @@ class Partitioner:
         self.fits: dict[str, Partition] = {}
         self._store, self._dry_run, self._test_only = store, dry_run, test_only
 
-    def partition(self, wanted: Crossing, splits: Splits, test: Pool) -> Partition | Pending:
+    def partition(self, wanted: CrossedAxis, splits: Splits, test: ExampleSet) -> Partition | PendingPartition:
         """`test` is the test split, or a sample of it."""
         sides = [self._one(axis, splits, test) for axis in wanted.axes]
         fitted = [side for side in sides if isinstance(side, Partition)]
         if len(fitted) == len(sides):
-            return reduce(crossed, fitted)
-        return Pending(prod(len(side.rules) if isinstance(side, Partition) else side.subdomains for side in sides))
+            return reduce(cross_partitions, fitted)
+        return PendingPartition(
+            prod(len(side.rules) if isinstance(side, Partition) else side.subdomains for side in sides)
+        )
 
-    def fitted(self, wanted: Crossing, splits: Splits) -> Partition:
+    def fitted(self, wanted: CrossedAxis, splits: Splits) -> Partition:
         """For the whole test split, outside a dry run."""
         partition = self.partition(wanted, splits, splits.test)
         assert isinstance(partition, Partition)
         return partition
 
-    def _one(self, axis: Any, splits: Splits, test: Pool) -> Partition | Pending:
-        with blame_component("axis", axis):
+    def _one(self, axis: Any, splits: Splits, test: ExampleSet) -> Partition | PendingPartition:
+        with component_errors("axis", axis):
             if not hasattr(axis, "fingerprint"):
                 return self._fit(axis, splits, test)
             data = splits.train.hash, splits.test.hash, test.hash, self._test_only
-            key = digest(axis.name, identity("axis", axis, axis.fingerprint()), data)
+            key = digest(axis.name, component_identity("axis", axis, axis.fingerprint()), data)
             if not is_built_in(axis):
                 key = with_extras(key, splits.train.extras_hash, splits.test.extras_hash)
             if known := self.fits.get(key) or self._stored(key):
                 return known
             if self._dry_run and not getattr(axis, "ready", lambda _: False)([*splits.train.given, *test.given]):
-                return Pending(len(getattr(axis, "subdomains", ())))
+                return PendingPartition(len(getattr(axis, "subdomains", ())))
             return self.fits.setdefault(key, self._fit(axis, splits, test))
 
     def _stored(self, key: str) -> Partition | None:
@@ -86,13 +89,13 @@ class Partitioner:
             return self._store.fit(key) if self._store else None
         return None
 
-    def _fit(self, axis: Axis, splits: Splits, test: Pool) -> Partition:
+    def _fit(self, axis: Axis, splits: Splits, test: ExampleSet) -> Partition:
         # A quantile doesn't depend on the order of examples, and ordering them would take most of `eval`'s time.
         train = splits.train.given if getattr(axis, "unordered", False) else splits.train.examples
         fitted = axis.fit(train or splits.test.examples)
         # An axis may be its own fitted form, so the training split is done with before it is fitted again.
         rules = rules_of(axis, fitted)
-        train_labels = [] if self._test_only or not train else assigned(axis, fitted, splits.train.examples)
+        train_labels = [] if self._test_only or not train else assign_labels(axis, fitted, splits.train.examples)
         for_test = axis.fit(splits.test.examples) if train and splits.fit_on_test else fitted
         test_rules = rules_of(axis, for_test)
         if list(rules) != list(test_rules):
@@ -100,14 +103,14 @@ class Partitioner:
                 f"The axis '{axis.name}' finds {len(rules)} subdomains in the training split, and {len(test_rules)} "
                 "that differ in the test split's language. Ask for fewer bins=, or give edges=."
             )
-        test_labels = assigned(axis, for_test, test.examples)
+        test_labels = assign_labels(axis, for_test, test.examples)
         notes = [note for side in (fitted, for_test) for note in getattr(side, "notes", ())]
         if splits.fit_on_test and getattr(axis, "learns_rules", True):
             notes.append(f"The test split's subdomains are fitted on that split itself, as {splits.fit_on_test}.")
         return Partition(test.hash, rules, test_rules, train_labels, test_labels, list(dict.fromkeys(notes)))
 
 
-def crossed(first: Partition, second: Partition) -> Partition:
+def cross_partitions(first: Partition, second: Partition) -> Partition:
     def rules(one: dict[str, str], other: dict[str, str]) -> dict[str, str]:
         return {f"{a}+{b}": f"{one[a]}; {other[b]}" for a, b in product(one, other)}
 
@@ -128,15 +131,18 @@ def rules_of(axis: Axis, fitted: FittedAxis) -> dict[str, str]:
     for name in fitted.rules:
         if not isinstance(name, str) or name in (ALL, MIXED, ""):
             raise SubbenchError(
-                f"{named('axis', axis)} has a subdomain named {name!r}. Use text other than '{ALL}' and '{MIXED}'."
+                f"{describe_component('axis', axis)} has a subdomain named {name!r}. "
+                f"Use text other than '{ALL}' and '{MIXED}'."
             )
     return dict(fitted.rules)
 
 
-def assigned(axis: Axis, fitted: FittedAxis, examples: Sequence[Example]) -> list[str | None]:
+def assign_labels(axis: Axis, fitted: FittedAxis, examples: Sequence[Example]) -> list[str | None]:
     labels = list(fitted.assign(examples))
     if len(labels) != len(examples):
-        raise SubbenchError(f"{named('axis', axis)} gave {len(labels):,} subdomains for {len(examples):,} examples.")
+        raise SubbenchError(
+            f"{describe_component('axis', axis)} gave {len(labels):,} subdomains for {len(examples):,} examples."
+        )
     for stranger in set(labels) - {None, *fitted.rules}:
-        raise SubbenchError(f"{named('axis', axis)} assigned {stranger!r}, which is not among its rules.")
+        raise SubbenchError(f"{describe_component('axis', axis)} assigned {stranger!r}, which is not among its rules.")
     return labels

@@ -6,38 +6,39 @@ from datetime import UTC, datetime
 from itertools import product
 from typing import TypeVar
 
-from subbench.core.blame import is_built_in
 from subbench.core.contracts import MIXED, Metric, Model, Setup, Task
 from subbench.core.errors import SubbenchError
-from subbench.core.fingerprint import digest
-from subbench.core.needs import Needs, needs_of
+from subbench.core.hashing import digest
 from subbench.core.options import options_of
 from subbench.core.recipe import Recipe
-from subbench.core.registry import Registry
 from subbench.core.specs import spec_of
-from subbench.study import given, models, scoring
-from subbench.study.groups import BUILT_IN, field_groups
-from subbench.study.partitions import Partitioner, Pending, crossing
-from subbench.study.privacy import Censor, private_parts
-from subbench.study.records import AxisRecord, CellRecord, ModelRecord, Partition, StudyRecord
-from subbench.study.sampling import Pool, Sample, with_extras
+from subbench.execution import scoring
+from subbench.registry.plugin_errors import is_built_in
+from subbench.registry.registry import Registry
+from subbench.registry.worker_requirements import Requirements, requirements_of
+from subbench.store.censor import Censor, private_parts
+from subbench.store.records import AxisRecord, CellRecord, ModelRecord, Partition, StudyRecord
+from subbench.store.store import Store
+from subbench.store.test_groups import BUILT_IN_GROUPINGS, field_groups
+from subbench.study import models, predictions_model
+from subbench.study.design import AxisPlan, axis_plan
+from subbench.study.partitions import Partitioner, PendingPartition, resolve_axis
+from subbench.study.sampling import ExampleSet, Sample, with_extras
 from subbench.study.settings import Settings
 from subbench.study.splits import SplitLoader, Splits
-from subbench.study.store import Store
-from subbench.study.subdomains import AxisPlan, axis_plan
 
 T = TypeVar("T")
 Ready = Sequence[tuple[Model, ModelRecord]]
 
 
 @dataclass(frozen=True)
-class Job:
+class PlannedCell:
     """A task, with its data and the first place that it has in a study."""
 
     task: Task
     cell: CellRecord
     sample: Sample
-    test: Pool
+    test: ExampleSet
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,12 @@ class Plan:
     settings: Settings
     record: StudyRecord
     splits: Splits
-    test: Pool
+    test: ExampleSet
     recipe: Recipe
     axes: Sequence[AxisPlan]
     fits: Mapping[str, Partition]
     metrics: Mapping[str, Metric]
-    jobs: Mapping[str, Job]
+    jobs: Mapping[str, PlannedCell]
     notices: Sequence[str]
     groups: Sequence[int | None]
     """Of the test examples, if `--group-by` names an extra field."""
@@ -63,7 +64,9 @@ class Plan:
         rows = [
             (axis.partition.subdomains + self.settings.control) * len(axis.sizes)
             for axis in self.axes
-            if isinstance(axis.partition, Pending) and axis.partition.subdomains and self.settings.verb == "run"
+            if isinstance(axis.partition, PendingPartition)
+            and axis.partition.subdomains
+            and self.settings.verb == "run"
         ]
         return sum(rows) * self.settings.seeds * len(self.record.models)
 
@@ -79,12 +82,13 @@ class Planner:
     def plan(self, settings: Settings) -> Plan:
         registry, trains = self._registry, settings.verb == "run"
         # Every name is looked up before any data is read, so that a typo is refused at once.
-        axes = by_name("axes", (crossing(registry, axis) for axis in settings.axis), lambda axis: axis.name)
+        axes = by_name("axes", (resolve_axis(registry, axis) for axis in settings.axis), lambda axis: axis.name)
         metrics = by_name("metrics", (registry.resolve("metric", metric) for metric in settings.metric), spec_of)
         files = [
-            given.predictions(one, n, settings.encoding) for n, one in enumerate(given.systems(settings.predictions), 1)
+            predictions_model.load_predictions(one, n, settings.encoding)
+            for n, one in enumerate(predictions_model.split_into_systems(settings.predictions), 1)
         ]
-        entries = [models.entry(registry, model) for model in (*settings.model, *files)]
+        entries = [models.resolve_model(registry, model) for model in (*settings.model, *files)]
         entries = list(by_name("models", entries, lambda entry: entry.name).values())
 
         splits = self._loader.load(settings)
@@ -93,10 +97,10 @@ class Planner:
         findings = [finding for file in files for finding in file.compare(test.given, known_ids)]
         recipe = settings.over(models.default_recipe(splits, trains))
         setup = Setup(recipe, self._pins, settings.trust_remote_code)
-        ready = [models.prepared(entry, setup, trains) for entry in entries]
+        ready = [models.prepare_model(entry, setup, trains) for entry in entries]
         scored = [*metrics.values(), *([registry.resolve("metric", "f1")] if trains else [])]
-        metric_records = [scoring.tried(metric, test) for metric in scored]
-        by_field = settings.group_by not in (None, *BUILT_IN)
+        metric_records = [scoring.check_and_record_metric(metric, test) for metric in scored]
+        by_field = settings.group_by not in (None, *BUILT_IN_GROUPINGS)
         groups = field_groups(str(settings.group_by), test.examples) if by_field else []
 
         partitioner = Partitioner(self._store, dry_run=settings.dry_run, test_only=not trains)
@@ -110,7 +114,7 @@ class Planner:
         parts = parts or {"": Partition(test.hash, {}, {}, [], [None] * len(test), [])}
         plans = [axis_plan(name, partition, splits.train, settings) for name, partition in parts.items()]
         fitted = [(plan, plan.partition) for plan in plans if isinstance(plan.partition, Partition)]
-        needs = {about.key: needs_of(model, registry.versions) for model, about in ready}
+        needs = {about.key: requirements_of(model, registry.versions) for model, about in ready}
         jobs = [job for plan in plans for job in _jobs(plan, ready, needs, splits.train, test, settings)]
         notes = [*splits.notes, *(note for _, partition in fitted for note in partition.notes)]
         notes += [note for plan in plans for note in plan.notes]
@@ -139,7 +143,7 @@ class Planner:
                 f"The model '{name}' takes no recipe, so flags such as --epochs don't reach it." for name in fixed
             ]
         by_key = {record.key: metric for record, metric in zip(metric_records, scored, strict=True)}
-        distinct: dict[str, Job] = {}
+        distinct: dict[str, PlannedCell] = {}
         for job in jobs:
             distinct.setdefault(job.task.key, job)
         return Plan(settings, record, splits, test, recipe, plans, partitioner.fits, by_key, distinct, notices, groups)
@@ -167,8 +171,13 @@ def by_name(kind: str, components: Iterable[T], name: Callable[[T], str]) -> dic
 
 
 def _jobs(
-    axis: AxisPlan, ready: Ready, needs: Mapping[str, Needs], train: Pool, test: Pool, settings: Settings
-) -> Iterator[Job]:
+    axis: AxisPlan,
+    ready: Ready,
+    needs: Mapping[str, Requirements],
+    train: ExampleSet,
+    test: ExampleSet,
+    settings: Settings,
+) -> Iterator[PlannedCell]:
     trains = settings.verb == "run"
     test_name = with_extras(test.hash, test.row_numbers_hash)
     for (seed, trained_on, sample), (model, about) in product(_samples(axis, train, settings), ready):
@@ -177,10 +186,10 @@ def _jobs(
         cell = CellRecord(axis.name, about.name, trained_on, sample.size, seed, key)
         work = round(training_cost(model) * sample.size + len(test))
         task = Task(key, model, about.key, sample_name, test_name, seed, settings.keep_models, work, needs[about.key])
-        yield Job(task, cell, sample, test)
+        yield PlannedCell(task, cell, sample, test)
 
 
-def _key_on_data(model: Model, record: ModelRecord, train: Pool, test: Pool, trains: bool) -> str:
+def _key_on_data(model: Model, record: ModelRecord, train: ExampleSet, test: ExampleSet, trains: bool) -> str:
     """Any model but a built-in one may read row numbers and the extra fields of its sample, so they are part of it."""
     if is_built_in(model):
         return record.key
@@ -192,9 +201,9 @@ def training_cost(model: Model) -> float:
     return 3 * (epochs if isinstance(epochs := getattr(model, "epochs", None), int | float) and epochs > 0 else 1)
 
 
-def _samples(axis: AxisPlan, train: Pool, settings: Settings) -> Iterator[tuple[int, str, Sample]]:
+def _samples(axis: AxisPlan, train: ExampleSet, settings: Settings) -> Iterator[tuple[int, str, Sample]]:
     if settings.verb == "eval":
-        yield 1, "", Sample(Pool([]), (), 0)
+        yield 1, "", Sample(ExampleSet([]), (), 0)
     elif isinstance(axis.partition, Partition):
         for seed in range(1, settings.seeds + 1):
             orders = train.orders(seed, axis.partition.train, axis.kept)

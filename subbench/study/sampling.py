@@ -9,13 +9,13 @@ from typing import Self
 
 from subbench.core.contracts import MIXED
 from subbench.core.example import Example
-from subbench.core.fingerprint import digest
-from subbench.core.memory import collector_paused
+from subbench.core.garbage_collection import collector_paused
+from subbench.core.hashing import digest
 
 _BYTES = 12
 
 
-class Pool:
+class ExampleSet:
     """Examples, as they were `given` and in an order of our own, which keeps each passage's questions together."""
 
     def __init__(self, given: Sequence[Example]) -> None:
@@ -95,7 +95,7 @@ class Pool:
 class Sample:
     """The first `size` of an order of a pool's examples."""
 
-    pool: Pool
+    pool: ExampleSet
     order: Sequence[int]
     size: int
 

@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal
 from annotated_types import Ge
 
 from subbench.core.errors import SubbenchError
-from subbench.core.options import configure, flag, inherit, option, options_of
+from subbench.core.options import configure, flag_name, inherit, option, options_of
 from subbench.core.recipe import RecipeOptions
-from subbench.core.specs import masked, spec_of
-from subbench.data.own import OwnData, as_dataset
+from subbench.core.specs import mask_secrets, spec_of
+from subbench.data.user_datasets import UserDataset, as_dataset
 
 Format = Literal["table", "json", "csv", "markdown", "latex"]
 Stores = str | PathLike[str] | Sequence[str | PathLike[str]]
@@ -22,7 +22,7 @@ Specs = tuple[Any, ...]
 _MOST_SIZES = 10_000
 
 
-def several(value: Any) -> Specs:
+def as_tuple(value: Any) -> Specs:
     return tuple(value) if isinstance(value, list | tuple) else (value,)
 
 
@@ -45,21 +45,21 @@ def _sizes(value: Any) -> tuple[Any, ...]:
 class Settings(RecipeOptions):
     """Those of every verb. `VERBS` says which each one takes."""
 
-    axis: Specs = option((), "How to split the examples, such as answer_length. A+B crosses two.", parse=several)
-    model: Specs = option((), "A hub id, a local folder or a plugin's model.", parse=several)
-    metric: Specs = option(("f1", "exact_match"), "How to score.", shown="f1, exact_match", parse=several)
-    predictions: Specs = option((), "A file of a system's answers, by id. FILE:label=NAME names it.", parse=several)
+    axis: Specs = option((), "How to split the examples, such as answer_length. A+B crosses two.", parse=as_tuple)
+    model: Specs = option((), "A hub id, a local folder or a plugin's model.", parse=as_tuple)
+    metric: Specs = option(("f1", "exact_match"), "How to score.", shown="f1, exact_match", parse=as_tuple)
+    predictions: Specs = option((), "A file of a system's answers, by id. FILE:label=NAME names it.", parse=as_tuple)
     by: Any = option(None, "A second axis, to count within each subdomain of the first.")
     dataset: Any = option(None, "The examples: a name, a hub id or a file.", shown="squad", parse=as_dataset)
     train: Any = option(
         None, "Take the training split from here. Alone, a fifth of it is held out as the test.", parse=as_dataset
     )
     test: Any = option(None, "Take the test split from here. Alone, it means no training split.", parse=as_dataset)
-    columns: str | None = inherit(OwnData, "columns")
-    encoding: str | None = inherit(OwnData, "encoding")
-    language: str | None = inherit(OwnData, "language")
+    columns: str | None = inherit(UserDataset, "columns")
+    encoding: str | None = inherit(UserDataset, "encoding")
+    language: str | None = inherit(UserDataset, "language")
     suite: str | Path | None = option(None, "A built-in suite, such as demo, or a TOML file. Flags override it.")
-    plugin: tuple[Path, ...] = option((), "A Python file to load as a plugin.", parse=several)
+    plugin: tuple[Path, ...] = option((), "A Python file to load as a plugin.", parse=as_tuple)
     sizes: tuple[Annotated[int, Ge(1)], ...] = option(
         (500, 2000, 8000),
         "Training examples in a sample: a list, or FIRST:LAST:STEP.",
@@ -99,14 +99,14 @@ class Settings(RecipeOptions):
 
 
 @dataclass(frozen=True)
-class View:
+class ViewSettings:
     """The settings of the verbs that read stores."""
 
-    axis: tuple[str, ...] = option((), "Only this axis.", parse=several)
-    model: tuple[str, ...] = option((), "Only this model.", parse=several)
-    metric: tuple[str, ...] = option((), "Only this metric.", parse=several)
-    dataset: tuple[str, ...] = option((), "Only this dataset.", parse=several)
-    size: tuple[Annotated[int, Ge(1)], ...] = option((), "Only this training size.", parse=several)
+    axis: tuple[str, ...] = option((), "Only this axis.", parse=as_tuple)
+    model: tuple[str, ...] = option((), "Only this model.", parse=as_tuple)
+    metric: tuple[str, ...] = option((), "Only this metric.", parse=as_tuple)
+    dataset: tuple[str, ...] = option((), "Only this dataset.", parse=as_tuple)
+    size: tuple[Annotated[int, Ge(1)], ...] = option((), "Only this training size.", parse=as_tuple)
     group_by: str | None = option(
         None,
         "What intervals take for one document: title, passage, example or an extra field.",
@@ -121,13 +121,13 @@ def as_json(value: Any) -> Any:
     if isinstance(value, tuple | list):
         return [as_json(item) for item in value]
     if isinstance(value, str | int | float | None):
-        return masked(value) if isinstance(value, str) else value
+        return mask_secrets(value) if isinstance(value, str) else value
     if isinstance(value, PathLike):
         return str(value)
     return spec_of(value) if hasattr(value, "name") else f"<{type(value).__name__}>"
 
 
-SHARED = ("out", "executor", "workers", "trust_remote_code", "format", "dry_run", "quiet")
+SHARED_SETTINGS = ("out", "executor", "workers", "trust_remote_code", "format", "dry_run", "quiet")
 """The settings that all the studies of a suite have in common."""
 
 _DATA = ("dataset", "train", "test", "columns", "encoding", "language", "plugin")
@@ -135,9 +135,9 @@ _READING = ("max_length", "stride", "max_answer_length", "precision", "abstain")
 VERBS = {
     "run": (
         *("axis", "model", "metric", *_DATA, "suite", "sizes", "seeds", "eval_size", "control"),
-        *("epochs", "batch_size", "learning_rate", *_READING, "keep_models", "group_by", *SHARED),
+        *("epochs", "batch_size", "learning_rate", *_READING, "keep_models", "group_by", *SHARED_SETTINGS),
     ),
-    "eval": ("axis", "model", "predictions", "metric", *_DATA, "eval_size", *_READING, "group_by", *SHARED),
+    "eval": ("axis", "model", "predictions", "metric", *_DATA, "eval_size", *_READING, "group_by", *SHARED_SETTINGS),
     "describe": ("axis", "by", *_DATA, "suite", "abstain", "group_by", "format", "quiet"),
     "export": ("axis", "to", *_DATA, "abstain", "group_by", "format", "quiet"),
     "list": ("plugin", "format"),
@@ -147,14 +147,14 @@ VIEWS = {"leaderboard": (*_FILTERS, "format"), "report": ("to", *_FILTERS, "form
 
 
 def settings_for(verb: str, given: Mapping[str, Any]) -> Settings:
-    return configure(Settings(verb=verb), given, f"subbench {verb}", flag, VERBS[verb])
+    return configure(Settings(verb=verb), given, f"subbench {verb}", flag_name, VERBS[verb])
 
 
-def view_for(verb: str, given: Mapping[str, Any]) -> View:
-    return configure(View(), given, f"subbench {verb}", flag, VIEWS[verb])
+def view_settings_for(verb: str, given: Mapping[str, Any]) -> ViewSettings:
+    return configure(ViewSettings(), given, f"subbench {verb}", flag_name, VIEWS[verb])
 
 
-def destination(asked: Settings | View, example: str) -> Path:
+def output_folder(asked: Settings | ViewSettings, example: str) -> Path:
     if asked.to is None:
         raise SubbenchError(f"Say where to write, as in --to {example}.")
     return asked.to

@@ -6,21 +6,21 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from subbench.core.blame import blame_component
 from subbench.core.contracts import Split
 from subbench.core.errors import SubbenchError, Unavailable
 from subbench.core.example import Example
-from subbench.core.memory import collector_paused
-from subbench.core.options import flag, options_of
-from subbench.core.registry import Registry
+from subbench.core.garbage_collection import collector_paused
+from subbench.core.options import flag_name, options_of
 from subbench.core.specs import spec_of
-from subbench.core.words import counted
-from subbench.data.checks import checked, summary
-from subbench.data.own import OwnData
+from subbench.core.wording import plural
+from subbench.data.checks import check_examples, summarize_examples
 from subbench.data.unlabelled import split_off_unlabelled
+from subbench.data.user_datasets import UserDataset
+from subbench.registry.plugin_errors import component_errors
+from subbench.registry.registry import Registry
 from subbench.study.holdout import hold_out
 from subbench.study.leaks import on_trained_passages, split_off_leaks
-from subbench.study.sampling import Pool
+from subbench.study.sampling import ExampleSet
 from subbench.study.settings import Settings
 
 
@@ -32,9 +32,9 @@ class Splits:
     """
 
     name: str
-    train: Pool
-    test: Pool
-    tested: Pool
+    train: ExampleSet
+    test: ExampleSet
+    tested: ExampleSet
     notes: tuple[str, ...]
     read: tuple[str, ...]
     notices: tuple[str, ...]
@@ -65,13 +65,13 @@ class _Findings:
 
 @dataclass(frozen=True)
 class _Loaded:
-    pool: Pool
+    pool: ExampleSet
     read: Sequence[str] = ()
     notices: Sequence[str] = ()
     unlabelled: Sequence[Example] = ()
 
 
-_NOTHING = _Loaded(Pool([]))
+_NOTHING = _Loaded(ExampleSet([]))
 
 
 class SplitLoader:
@@ -105,7 +105,7 @@ class SplitLoader:
 
         train, test = for_training.pool, for_test.pool
         if test_source is None:
-            train, test = map(Pool, hold_out(train.given, settings.group_by))
+            train, test = map(ExampleSet, hold_out(train.given, settings.group_by))
         tested = test.first(settings.eval_size)
         findings.notes += _about_the_test(name, len(tested), len(test), is_held_out=test_source is None)
         if test_source is None and "test" in splits_of(train_source):
@@ -147,13 +147,13 @@ class SplitLoader:
         if all(spec is None for spec in specs):
             specs[0] = "squad"
         datasets = [None if spec is None else self._registry.resolve("dataset", spec) for spec in specs]
-        flags = {name: value for name in options_of(OwnData) if (value := getattr(settings, name))}
-        if not any(isinstance(dataset, OwnData) for dataset in datasets):
+        flags = {name: value for name in options_of(UserDataset) if (value := getattr(settings, name))}
+        if not any(isinstance(dataset, UserDataset) for dataset in datasets):
             for name in flags.keys() - ({"encoding"} if settings.predictions else set()):
-                raise SubbenchError(f"{flag(name)} is for your own data, and none is given. Leave it out.")
+                raise SubbenchError(f"{flag_name(name)} is for your own data, and none is given. Leave it out.")
         return [
             replace(one, **{name: getattr(one, name) or value for name, value in flags.items()})
-            if isinstance(one, OwnData)
+            if isinstance(one, UserDataset)
             else one
             for one in datasets
         ]
@@ -163,14 +163,14 @@ class SplitLoader:
         for known_request, loaded in self._loaded:
             if known_request == request:
                 return loaded
-        with blame_component("dataset", dataset):
-            examples, notices = checked(dataset.load(split), called)
-        if isinstance(dataset, OwnData):
+        with component_errors("dataset", dataset):
+            examples, notices = check_examples(dataset.load(split), called)
+        if isinstance(dataset, UserDataset):
             examples, unlabelled = (examples, []) if abstain else split_off_unlabelled(examples)
-            read, slips = summary(examples, dataset.name)
-            loaded = _Loaded(Pool(examples), [read], slips + notices, unlabelled)
+            read, slips = summarize_examples(examples, dataset.name)
+            loaded = _Loaded(ExampleSet(examples), [read], slips + notices, unlabelled)
         else:
-            loaded = _Loaded(Pool(examples), notices=notices)
+            loaded = _Loaded(ExampleSet(examples), notices=notices)
         self._loaded.append((request, loaded))
         return loaded
 
@@ -202,19 +202,19 @@ def splits_of(dataset: Any) -> tuple[str, ...]:
 def _about_unlabelled(source: Any, unlabelled: Sequence[Example]) -> str:
     return (
         f"{source.name}: left out as unlabelled, since under 1% of its rows have a blank answer: "
-        f"{counted(len(unlabelled), 'row')}. With --abstain, a blank answer means unanswerable"
+        f"{plural(len(unlabelled), 'row')}. With --abstain, a blank answer means unanswerable"
     )
 
 
 def _about_the_test(name: str, tested: int, available: int, is_held_out: bool) -> list[str]:
-    sample = f"a sample of {counted(tested, 'example')}"
+    sample = f"a sample of {plural(tested, 'example')}"
     if is_held_out:
-        examples = counted(tested, "example") if tested == available else sample
+        examples = plural(tested, "example") if tested == available else sample
         return [f"The test split is {examples} of {name}, held out by document."]
     return [] if tested == available else [f"Scores are on {sample} of the test split."]
 
 
-def _without_leaks(train: Pool, test: Pool, tested: Pool, findings: _Findings) -> Pool:
+def _without_leaks(train: ExampleSet, test: ExampleSet, tested: ExampleSet, findings: _Findings) -> ExampleSet:
     """Leaks of the whole test split go, so that a sample does not depend on --eval-size."""
     kept, leaks = split_off_leaks(train.given, test.given)
     if not kept:
@@ -222,7 +222,7 @@ def _without_leaks(train: Pool, test: Pool, tested: Pool, findings: _Findings) -
             f"There is nothing to train on: all {len(train):,} training examples are also in the test split. "
             "Give other data as --test, or leave --test out to hold a part out."
         )
-    findings.add(f"Never drawn, since the test split has them too: {counted(len(leaks), 'training example')}", leaks)
+    findings.add(f"Never drawn, since the test split has them too: {plural(len(leaks), 'training example')}", leaks)
     familiar = on_trained_passages(kept, tested.given)
     findings.add(f"{len(familiar):,} new test questions are on passages that the training split also has", familiar)
-    return Pool(kept) if leaks else train
+    return ExampleSet(kept) if leaks else train

@@ -7,24 +7,24 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from subbench.core.errors import SubbenchError, cause, did_you_mean
+from subbench.core.errors import SubbenchError, cause_of, did_you_mean
 from subbench.core.options import configure, options_of
-from subbench.data import limits
-from subbench.data.own import OwnData
-from subbench.study.settings import SHARED, VERBS, Settings, settings_for
+from subbench.data import size_limits
+from subbench.data.user_datasets import UserDataset
+from subbench.study.settings import SHARED_SETTINGS, VERBS, Settings, settings_for
 
 
 def builtin_suites() -> dict[str, Path]:
     return {path.stem: path for path in sorted(Path(str(files("subbench") / "builtin" / "suites")).glob("*.toml"))}
 
 
-def studies(verb: str, given: Mapping[str, Any]) -> list[Settings]:
+def expand_suite(verb: str, given: Mapping[str, Any]) -> list[Settings]:
     """The settings of each study that a command asks for. What is `given` overrides its suite."""
     given = _with_underscores(given, f"subbench {verb}")
     asked = settings_for(verb, given)
     changes = {name: getattr(asked, name) for name in given}
     if "dataset" in given or "train" in given:  # Other data replaces all of the suite's.
-        changes = dict.fromkeys(("dataset", "train", "test", *options_of(OwnData))) | changes
+        changes = dict.fromkeys(("dataset", "train", "test", *options_of(UserDataset))) | changes
     result: list[Settings] = []
     for base in [Settings()] if asked.suite is None else _read(asked.suite):
         if (settings := replace(base, verb=verb, exact_sizes="sizes" in given, **changes)) not in result:
@@ -69,16 +69,16 @@ def _read(suite: str | Path) -> list[Settings]:
         advice = did_you_mean(str(suite), builtin) or f" Give a TOML file, or one of: {', '.join(builtin)}."
         raise SubbenchError(f"There is no suite '{suite}'.{advice}")
     try:
-        limits.check_size(path, path.stat().st_size)
+        size_limits.check_size(path, path.stat().st_size)
         top = tomllib.loads(path.read_text("utf-8-sig"))
     except (OSError, ValueError, RecursionError) as error:
-        raise SubbenchError(f"Can't read the suite {suite} ({cause(error)}). It must be TOML, in UTF-8.") from error
+        raise SubbenchError(f"Can't read the suite {suite} ({cause_of(error)}). It must be TOML, in UTF-8.") from error
     tables = top.pop("study", None) or [{}]
     if not (isinstance(tables, list) and all(isinstance(table, dict) for table in tables)):
         raise SubbenchError(f"The suite {suite}: write each study as a [[study]] table, with double brackets.")
     if any("suite" in table for table in (top, *tables)):
         raise SubbenchError(f"The suite {suite} names another suite. Copy that one's settings instead.")
-    for key in (key for table in tables for key in table if key.replace("-", "_") in SHARED):
+    for key in (key for table in tables for key in table if key.replace("-", "_") in SHARED_SETTINGS):
         raise SubbenchError(f"The suite {suite}: '{key}' holds for all its studies. Move it above the first one.")
     owner = f"The suite {suite}"
     common = configure(Settings(), _with_underscores(top, owner), owner, only=VERBS["run"])

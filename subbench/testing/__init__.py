@@ -1,6 +1,6 @@
 """For plugin authors' tests: the checks of `subbench plugin check`, and the data that they run on."""
 
+from subbench.testing.checks import Outcome, check, check_plugin
 from subbench.testing.fixtures import examples, odd_examples, tiny_checkpoint
-from subbench.testing.outcomes import Outcome, check, check_plugin
 
 __all__ = ["Outcome", "check", "check_plugin", "examples", "odd_examples", "tiny_checkpoint"]

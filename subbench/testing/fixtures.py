@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from subbench.builtin.demo import Demo
+from subbench.builtin.datasets.demo import Demo
 from subbench.core.contracts import Split
 from subbench.core.example import Answer, Example
 
@@ -27,7 +27,7 @@ def odd_examples() -> list[Example]:
 
 def tiny_checkpoint(folder: Path, architecture: Literal["bert", "t5", "llama"] = "bert") -> Path:
     """Saves in `folder` a model of random weights, whose tokenizer knows the words of `examples`."""
-    from subbench.training.tiny import save_tiny
+    from subbench.training.tiny_checkpoints import save_tiny
 
     save_tiny(folder, architecture, (f"{e.context} {e.question}" for e in examples(count=2000)))
     return folder

@@ -4,15 +4,16 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
-from subbench.core.blame import blame_component
 from subbench.core.contracts import Failure, Setup, Task
-from subbench.core.errors import SubbenchError, Unavailable, cause
+from subbench.core.errors import SubbenchError, Unavailable, cause_of
 from subbench.core.example import Answer, Example
 from subbench.core.recipe import Recipe
-from subbench.data.checks import checked
-from subbench.study import models, partitions, scoring
+from subbench.data.checks import check_examples
+from subbench.execution import scoring
+from subbench.execution.worker import Worker
+from subbench.registry.plugin_errors import component_errors
+from subbench.study import models, partitions
 from subbench.study.splits import splits_of
-from subbench.study.worker import Worker
 from subbench.testing.fixtures import examples, odd_examples
 
 _RECIPE = Recipe(epochs=1, batch_size=8, learning_rate=1e-3, max_length=128, stride=32, max_answer_length=8)
@@ -42,7 +43,7 @@ class _Pickled:
             self._content = cloudpickle.dumps(component)
             self.give(callable)
         except Exception as error:
-            self.fault = cause(error)
+            self.fault = cause_of(error)
 
     def give(self, function: Callable[..., Any], *arguments: Any, salt: int = 1) -> Any:
         """Call `function` on it in a new process, which hashes text and draws random numbers in its own way."""
@@ -79,7 +80,7 @@ def _test() -> list[Example]:
 def _labels(axis: Any) -> list[str | None]:
     fitted = axis.fit(examples() + odd_examples())
     partitions.rules_of(axis, fitted)
-    return partitions.assigned(axis, fitted, _test())
+    return partitions.assign_labels(axis, fitted, _test())
 
 
 class AxisRules(Rules):
@@ -104,12 +105,17 @@ class AxisRules(Rules):
         axis, test = self.component, _test()
         advice = "Learn the rule in fit(), and only apply it in assign()."
         fitted = axis.fit(examples() + odd_examples())
-        rules, together = dict(fitted.rules), partitions.assigned(axis, fitted, test)
-        alone = [partitions.assigned(axis, fitted, [example])[0] for example in test]
+        rules, together = dict(fitted.rules), partitions.assign_labels(axis, fitted, test)
+        alone = [partitions.assign_labels(axis, fitted, [example])[0] for example in test]
         _same(together, alone, test, f"when it was assigned alone. {advice}")
         fitted = axis.fit(examples() + odd_examples())
-        partitions.assigned(axis, fitted, odd_examples())
-        _same(together, partitions.assigned(axis, fitted, test), test, f"after other examples were assigned. {advice}")
+        partitions.assign_labels(axis, fitted, odd_examples())
+        _same(
+            together,
+            partitions.assign_labels(axis, fitted, test),
+            test,
+            f"after other examples were assigned. {advice}",
+        )
         if dict(fitted.rules) != rules:
             raise SubbenchError(f"Its rules changed with the examples that it assigned. {advice}")
 
@@ -125,7 +131,7 @@ def _scored() -> tuple[list[Answer], list[Example]]:
 
 
 def _scores(metric: Any) -> list[float]:
-    return scoring.scores(metric, *_scored())
+    return scoring.score_predictions(metric, *_scored())
 
 
 class MetricRules(Rules):
@@ -176,8 +182,8 @@ class ModelRules(Rules):
         }
 
     def answers(self) -> None:
-        entry = models.Entry(self.component.name, self.component)
-        self.model: Any = models.prepared(entry, Setup(_RECIPE, {}), trains=True)[0]
+        entry = models.LabelledModel(self.component.name, self.component)
+        self.model: Any = models.prepare_model(entry, Setup(_RECIPE, {}), trains=True)[0]
         if hasattr(self.model, "check"):
             self.model.check([*_asked(), *(example for sample in _samples().values() for example in sample)], False)
         self.pickled = _Pickled(self.model)
@@ -223,7 +229,7 @@ class DatasetRules(Rules):
         return {"gives valid examples": self.valid, "is deterministic": self.deterministic}
 
     def _load(self) -> dict[str, list[Example]]:
-        with blame_component("dataset", self.component):
+        with component_errors("dataset", self.component):
             return {split: list(self.component.load(split)) for split in splits_of(self.component)}
 
     @cached_property
@@ -232,7 +238,8 @@ class DatasetRules(Rules):
 
     def valid(self) -> str | None:
         return (
-            " ".join(n for split, found in self.loaded.items() for n in checked(found, f"split '{split}'")[1]) or None
+            " ".join(n for split, found in self.loaded.items() for n in check_examples(found, f"split '{split}'")[1])
+            or None
         )
 
     def deterministic(self) -> None:

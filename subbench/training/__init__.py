@@ -1,11 +1,11 @@
 """The shared trainer: the only part of subbench that imports torch."""
 
 from subbench.training.hardware import DTYPES, actual_precision, device_name, plain_accelerator
+from subbench.training.loading import load_tokenizer, load_weights, quietly
 from subbench.training.loop import Objective, Trainer
 from subbench.training.network import Batch, Network
 from subbench.training.packing import Packing, Row, upload
-from subbench.training.pretrained import load_tokenizer, load_weights, quietly
-from subbench.training.runner import MakeObjective, SpanRunner
+from subbench.training.span_runner import MakeObjective, SpanRunner
 from subbench.training.spans import SpanObjective
 from subbench.training.windows import Window, Windower
 

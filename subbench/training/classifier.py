@@ -13,7 +13,7 @@ from subbench.core.recipe import Recipe
 from subbench.training.loop import Objective
 from subbench.training.network import Batch
 from subbench.training.packing import upload
-from subbench.training.runner import load_trainer
+from subbench.training.span_runner import load_trainer
 from subbench.training.windows import Window
 
 

@@ -12,10 +12,8 @@ from accelerate.utils import gather_object
 from torch import Tensor, nn
 
 from subbench.core import monitor
-from subbench.core.errors import SubbenchError, cause
+from subbench.core.errors import SubbenchError, cause_of
 from subbench.core.recipe import Recipe
-from subbench.training import cpu, gpu
-from subbench.training.attention import attend_unpadded
 from subbench.training.batches import micro_batches, optimizer_steps
 from subbench.training.hardware import (
     DTYPES,
@@ -25,6 +23,8 @@ from subbench.training.hardware import (
     plain_accelerator,
     rank_and_size,
 )
+from subbench.training.kernels import cpu, gpu
+from subbench.training.kernels.attention import attend_unpadded
 from subbench.training.network import Batch, Network
 from subbench.training.packing import Row
 from subbench.training.windows import Window
@@ -109,7 +109,7 @@ class Trainer:
         except RuntimeError as error:  # The first DeBERTa masks with a number that only fp32 can hold.
             if self.recipe.precision != "auto":
                 raise SubbenchError(
-                    f"It can't run in {self.precision} ({cause(error)}). Use --precision fp32."
+                    f"It can't run in {self.precision} ({cause_of(error)}). Use --precision fp32."
                 ) from error
             self.precision = "fp32"
         if self.device.type == "cuda" and self.network.layout == "packed" and self.precision != "fp32":

@@ -8,11 +8,11 @@ from typing import Any, Literal
 import torch
 from torch import Tensor, nn
 
-from subbench.core.errors import SubbenchError, cause
-from subbench.training.attention import ATTENTION, Attend, attend_one_by_one, attend_together
-from subbench.training.dropout import use_fast_dropout
+from subbench.core.errors import SubbenchError, cause_of
+from subbench.training.kernels.attention import ATTENTION, Attend, attend_one_by_one, attend_together
+from subbench.training.kernels.dropout import use_fast_dropout
+from subbench.training.loading import quietly
 from subbench.training.packing import Packing, Row
-from subbench.training.pretrained import quietly
 from subbench.training.windows import Window
 
 Layout = Literal["packed", "padded", "single"]
@@ -93,7 +93,7 @@ class Network(nn.Module):
             stock = self(windows)
         except Exception as error:
             raise SubbenchError(
-                f"It fails on windows of up to {max(map(len, windows))} tokens ({cause(error)}). "
+                f"It fails on windows of up to {max(map(len, windows))} tokens ({cause_of(error)}). "
                 "Lower --max-length, or check that its tokenizer is its own."
             ) from error
         candidates: list[tuple[Layout, int]] = [("packed", 0), ("packed", self._pad_id + 1), ("padded", 0)]

@@ -9,7 +9,7 @@ import transformers
 from huggingface_hub import snapshot_download
 
 from subbench.core.example import Answer, Example
-from subbench.training import pretrained
+from subbench.training import loading
 
 TINY_BERT = "google/bert_uncased_L-2_H-128_A-2"
 TOKENIZERS = {
@@ -53,7 +53,7 @@ def tokenizer_of():
     @cache
     def load(family):
         files = ["config.json", "tokenizer*.json", "vocab.*", "merges.txt"]
-        return pretrained.load_tokenizer(Path(snapshot_download(TOKENIZERS[family], allow_patterns=files)))
+        return loading.load_tokenizer(Path(snapshot_download(TOKENIZERS[family], allow_patterns=files)))
 
     return load
 
@@ -70,7 +70,7 @@ def random_checkpoint(tmp_path_factory, tokenizer_of):
         config = transformers.AutoConfig.for_model(architecture, **settings)
         config.update({name: dropout for name in config.to_dict() if "dropout" in name})
         folder = tmp_path_factory.mktemp(architecture)
-        with torch.random.fork_rng(devices=[]), pretrained.quietly():
+        with torch.random.fork_rng(devices=[]), loading.quietly():
             torch.manual_seed(0)
             model = getattr(transformers, kind).from_config(config)
             for name, weight in model.named_parameters():

@@ -3,7 +3,7 @@ import pytest
 import torch
 from torch import nn
 
-from subbench.training.dropout import Dropout, dropout, use_fast_dropout
+from subbench.training.kernels.dropout import Dropout, dropout, use_fast_dropout
 
 COUNT = 1_000_003  # Not a multiple of the eight draws that one random word gives.
 

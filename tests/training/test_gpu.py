@@ -8,8 +8,9 @@ from torch._dynamo.testing import CompileCounterWithBackend
 
 from subbench.core.errors import SubbenchError
 from subbench.core.recipe import Recipe
-from subbench.training import SpanObjective, SpanRunner, gpu, loop
-from subbench.training.attention import attend_together, attend_unpadded
+from subbench.training import SpanObjective, SpanRunner, loop
+from subbench.training.kernels import gpu
+from subbench.training.kernels.attention import attend_together, attend_unpadded
 from subbench.training.packing import Packing, Row
 
 RECIPE = Recipe(epochs=1, batch_size=6, learning_rate=1e-3, max_length=64, stride=16, precision="fp32")

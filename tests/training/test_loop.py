@@ -14,7 +14,7 @@ from torch.optim.optimizer import register_optimizer_step_post_hook
 from transformers import AutoModelForQuestionAnswering
 
 from subbench.core.errors import SubbenchError
-from subbench.core.memory import collector_paused
+from subbench.core.garbage_collection import collector_paused
 from subbench.core.recipe import Recipe
 from subbench.training import Objective, SpanObjective, SpanRunner
 from subbench.training.batches import optimizer_steps

@@ -9,7 +9,8 @@ from transformers import AutoModelForQuestionAnswering
 
 from subbench.core.errors import SubbenchError
 from subbench.core.recipe import Recipe
-from subbench.training import SpanObjective, SpanRunner, attention
+from subbench.training import SpanObjective, SpanRunner
+from subbench.training.kernels import attention
 
 RECIPE = Recipe(max_length=64, stride=16, precision="fp32")
 PACKED = ["bert", "distilbert", "roberta", "electra", "modernbert"]

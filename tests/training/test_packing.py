@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from subbench.training.attention import attend_one_by_one, attend_together
+from subbench.training.kernels.attention import attend_one_by_one, attend_together
 from subbench.training.packing import Packing
 
 LENGTHS = [5, 1, 23, 9]

@@ -6,7 +6,7 @@ import torch
 import transformers
 
 from subbench.core.errors import SubbenchError
-from subbench.training.pretrained import load_config, load_model, load_tokenizer
+from subbench.training.loading import load_config, load_model, load_tokenizer
 
 
 @pytest.fixture

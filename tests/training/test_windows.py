@@ -9,7 +9,7 @@ import pytest
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Answer, Example
 from subbench.training import Windower
-from subbench.training.pretrained import load_tokenizer
+from subbench.training.loading import load_tokenizer
 
 
 @pytest.fixture(scope="module", params=["bert", "roberta", "xlm-roberta", "modernbert"])

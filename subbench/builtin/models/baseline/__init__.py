@@ -1,0 +1,1 @@
+"""The model `baseline`: a linear span ranker."""

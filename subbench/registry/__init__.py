@@ -1,0 +1,1 @@
+"""Finds plugins and their components, and knows their code."""

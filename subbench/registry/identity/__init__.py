@@ -1,0 +1,1 @@
+"""A component's part of a cell's key."""

@@ -1,0 +1,1 @@
+"""Plugins that are a single file, given with `--plugin`."""

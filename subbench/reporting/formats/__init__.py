@@ -1,0 +1,1 @@
+"""From tables and sentences to text in each output format."""

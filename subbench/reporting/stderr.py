@@ -1,0 +1,29 @@
+"""Progress and notices, which go to stderr."""
+
+from collections.abc import Iterable
+
+from subbench.core.console import stderr_console
+from subbench.reporting.blocks import Block, escape_controls
+from subbench.reporting.formats.terminal import for_terminal
+
+
+class Terminal:
+    """When `quiet`, it prints only notices."""
+
+    def __init__(self, quiet: bool = False) -> None:
+        self.quiet = quiet
+        self.console = stderr_console()
+
+    def show(self, blocks: Iterable[Block]) -> None:
+        from rich.text import Text
+
+        if not self.quiet:
+            text = for_terminal(list(blocks), self.console.width, self.console.is_terminal)
+            self.console.print(Text.from_ansi(text + "\n\n"), soft_wrap=True, end="")
+
+    def say(self, line: str) -> None:
+        if not self.quiet:
+            self.console.print(escape_controls(line), soft_wrap=True)
+
+    def notice(self, line: str, style: str = "yellow") -> None:
+        self.console.print(escape_controls(line), style=style, soft_wrap=True)
