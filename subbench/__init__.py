@@ -34,6 +34,15 @@ from subbench.core.errors import SubbenchError
 from subbench.core.example import Answer, Example
 from subbench.core.function_metric import FunctionMetric
 from subbench.core.monitor import Progress
+from subbench.core.optional_members import (
+    AxisDefaults,
+    DatasetDefaults,
+    ExecutorDefaults,
+    FittedAxisDefaults,
+    MetricDefaults,
+    ModelDefaults,
+    RunnerDefaults,
+)
 from subbench.core.options import option
 from subbench.core.quantile_axis import QuantileAxis
 from subbench.core.recipe import Precision, Recipe, RecipeOptions
@@ -48,16 +57,22 @@ __all__ = [
     "ARITHMETIC",
     "Answer",
     "Axis",
+    "AxisDefaults",
     "Dataset",
+    "DatasetDefaults",
     "Encoder",
     "Example",
     "Executor",
+    "ExecutorDefaults",
     "Failure",
     "FittedAxis",
+    "FittedAxisDefaults",
     "FunctionMetric",
     "Interrupted",
     "Metric",
+    "MetricDefaults",
     "Model",
+    "ModelDefaults",
     "Precision",
     "Prefix",
     "Pretrained",
@@ -68,6 +83,7 @@ __all__ = [
     "Result",
     "Results",
     "Runner",
+    "RunnerDefaults",
     "Setup",
     "StudyFailed",
     "SubbenchError",

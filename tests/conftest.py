@@ -57,7 +57,7 @@ def install(tmp_path, monkeypatch):
     """Installs a plugin, given its source, for this process and those that it starts."""
     site = tmp_path / "site"
     site.mkdir()
-    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(site), str(Path(__file__).parent)]))
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(site), str(Path(__file__).with_name("support"))]))
     names = []
 
     def add(name, source, needs="subbench"):

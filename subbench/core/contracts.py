@@ -1,7 +1,7 @@
 """What axes, models, metrics, datasets and executors must do.
 
 Any object of the right shape will do. To take options, be a frozen dataclass with `option` fields.
-An optional `summary` attribute, or else the docstring's first line, is what `subbench list` shows.
+Each kind also has optional members, which `optional_members` declares.
 """
 
 from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
@@ -27,16 +27,13 @@ class Named(Protocol):
 
 @runtime_checkable
 class Dataset(Named, Protocol):
-    """A source of examples. An optional `note` attribute is printed with every result.
-
-    One that lacks a split lists those that it has as `splits`. If it has no "test", one is held out.
-    """
+    """A source of examples. `DatasetDefaults` has its optional members."""
 
     def load(self, split: Split) -> Iterable[Example]: ...
 
 
 class FittedAxis(Protocol):
-    """Its optional `notes`, read after `assign`, are printed with every result."""
+    """What `Axis.fit` gives. `FittedAxisDefaults` has its optional member."""
 
     @property
     def rules(self) -> Mapping[str, str]:
@@ -50,13 +47,7 @@ class FittedAxis(Protocol):
 class Axis(Named, Protocol):
     """A way to split examples. It runs in the driver, so it may hold lambdas.
 
-    An axis that is slow to fit adds `fingerprint() -> str`. Its partition is then read from the store
-    until its fingerprint, source or state changes, and a dry run reports it as pending instead of fitting it.
-    It may add `subdomains`, their names, for that plan to count, and `ready(examples) -> bool`, which is
-    true when it has nothing slow left to do.
-
-    Two more optional attributes: `learns_rules = False` if `fit` gives the same rules for any examples, and
-    `unordered = True` if their order doesn't matter to it, which saves sorting them.
+    `AxisDefaults` has its optional members.
     """
 
     def fit(self, examples: Sequence[Example]) -> FittedAxis:
@@ -67,7 +58,7 @@ class Axis(Named, Protocol):
 class Metric(Named, Protocol):
     """A score for one prediction. It runs in the driver, so it may hold lambdas.
 
-    With a `version` attribute, stored scores are reused until the version, the source or the state changes.
+    `MetricDefaults` has its optional members.
     """
 
     @property
@@ -81,7 +72,7 @@ class Metric(Named, Protocol):
 
 
 class Runner(Protocol):
-    """For `--keep-models`, add `save(folder)`, which writes the model of the last `run`."""
+    """What `Model.load` gives. `RunnerDefaults` has its optional member."""
 
     def run(self, sample: Sequence[Example], test: Sequence[Example], seed: int) -> Sequence[Answer | str]:
         """Train afresh on `sample`, and answer each of `test`, which holds no gold answers, in order.
@@ -101,16 +92,7 @@ class Setup:
 
 @runtime_checkable
 class Model(Named, Protocol):
-    """A light, picklable description of a system. Optional members:
-
-    - `prepare(setup) -> Model` returns the model with the study's recipe and a pinned version. Keep it quick.
-    - `check(examples, dry_run)` raises `SubbenchError` for what would fail later, and fetches what workers
-      need. It is called before any training, if the model has cells left to train.
-    - `fine_tuned` is true for a checkpoint that has already been trained for question answering.
-    - `data_parallel` is true if it trains with the shared trainer, so that a launcher's processes can share a cell.
-    - `local_folder` is a folder that it reads, and `moved(folder) -> Model` the model that reads a copy of that. An
-      executor with no shared disk carries it.
-    """
+    """A light, picklable description of a system. `ModelDefaults` has its optional members."""
 
     def fingerprint(self) -> str:
         """Covers what it reads as it runs, such as a file or a server. Its source and state are covered already."""
@@ -158,13 +140,7 @@ class Failure:
 
 @runtime_checkable
 class Executor(Named, Protocol):
-    """A place to train cells. It never touches the store. Optional members:
-
-    - `workers`, an option that `--workers` sets.
-    - `at_once`: how many cells it trains at once, or None if that varies. The default is `workers`, or 1.
-    - `lazy = True` if `map` only iterates over `tasks`, and draws one when a worker is free. Several runs on one
-      store then share the work. Else one run takes all that is left, and the others wait for it.
-    """
+    """A place to train cells. It never touches the store. `ExecutorDefaults` has its optional members."""
 
     def map(
         self, tasks: Sequence[Task], data: Mapping[str, Sequence[Example]], watch: Callable[[Progress], None]

@@ -11,7 +11,6 @@ from subbench.core.text import assumed_language, is_unspaced
 from subbench.data import size_limits
 from subbench.data.answer_search import means_no_answer, whole_word_starts
 
-NA_IS_TEXT = 'NA, which is read as text. If R wrote it for no answer, save with na=""'
 _ENGLISH = frozenset({"the", "and", "that", "with", "this", "you"})  # About a tenth of English prose.
 _LEAST_ENGLISH = 0.015
 _WORDS_TO_JUDGE = 2000

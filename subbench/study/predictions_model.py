@@ -13,7 +13,6 @@ from subbench.core.hashing import digest
 from subbench.core.options import configure, inherit, option
 from subbench.core.specs import parse_spec
 from subbench.data.answer_search import means_no_answer
-from subbench.data.checks import NA_IS_TEXT
 from subbench.data.formats.arrow import frame_records, to_builtin
 from subbench.data.predictions import predictions_of, read_predictions
 from subbench.data.read import with_unit
@@ -63,7 +62,6 @@ class PredictionsModel:
         findings = [
             ("missing", missing, "of the test split's ids are missing, and score 0"),
             ("unknown", unknown, "of its ids are unknown to the test split, and are ignored"),
-            ("NA", [key for key in ids if self.answers.get(key) == "NA"], f"of its answers are {NA_IS_TEXT}"),
         ]
         return [
             (f"{self.name}: {len(keys):,} {said}.", f"{self.name}: the first {kind} ids are {', '.join(keys[:3])}.")

@@ -13,7 +13,7 @@ class Ray:
     """A Ray cluster, or with no address a Ray on this machine."""
 
     name: str = "ray"
-    address: str | None = subbench.option(None, "The cluster: HOST:PORT, ray://HOST:PORT or auto.")
+    address: str | None = subbench.option(None, "The cluster: HOST:PORT, ray://HOST:PORT or auto.", public=True)
     gpus: float | None = subbench.option(None, "For each cell.", shown="1 if the cluster has any", ge=0)
     cpus: int | None = subbench.option(None, "For each cell.", shown="OMP_NUM_THREADS, or up to 4", ge=1)
     workers: int | None = subbench.option(None, "The most cells at once.", shown="all that fit", ge=1)

@@ -14,17 +14,17 @@ class Slurm:
     """A Slurm queue. The same command picks its jobs up again."""
 
     name: str = "slurm"
-    partition: str | None = option(None, "As sbatch takes it.", shown="the cluster's default")
-    account: str | None = option(None, "As sbatch takes it.")
-    qos: str | None = option(None, "As sbatch takes it.")
-    constraint: str | None = option(None, "As sbatch takes it.")
+    partition: str | None = option(None, "As sbatch takes it.", shown="the cluster's default", public=True)
+    account: str | None = option(None, "As sbatch takes it.", public=True)
+    qos: str | None = option(None, "As sbatch takes it.", public=True)
+    constraint: str | None = option(None, "As sbatch takes it.", public=True)
     gpus: int | None = option(None, "For each job.", shown="1 if the partition has any", ge=0)
     cpus: int | None = option(None, "For each job.", shown="OMP_NUM_THREADS, or up to 4", ge=1)
     memory: int | None = option(None, "Gigabytes for each job.", shown="the partition's default", ge=1)
     minutes: int | None = option(None, "Each job's time limit.", shown="240, or the partition's limit", ge=2)
     cells: int | None = option(None, "Cells in one job.", shown="about as much work as 300,000 predictions", ge=1)
     workers: int = option(256, "The most jobs of an array to run at once.", ge=1)
-    folder: Path = option(Path(".subbench-slurm"), "For the jobs' files. Compute nodes must see it.")
+    folder: Path = option(Path(".subbench-slurm"), "For the jobs' files. Compute nodes must see it.", public=True)
     at_once: ClassVar = None
 
     def map(

@@ -115,7 +115,7 @@ def test_a_store_that_did_not_note_what_is_private_is_published_without_it(study
 
 
 def test_hub_ids_are_no_paths(tmp_path):
-    shutil.copytree(Path(__file__).parent.parent / "benchmarks" / "results", tmp_path / "ours")
+    shutil.copytree(Path(__file__).parents[2] / "benchmarks" / "results", tmp_path / "ours")
     subbench.publish(tmp_path / "ours", to=tmp_path / "copy")
     assert subbench.leaderboard(tmp_path / "copy").rows == subbench.leaderboard(tmp_path / "ours").rows
 

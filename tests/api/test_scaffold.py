@@ -13,7 +13,7 @@ import pytest
 
 import subbench
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 KINDS = ("axis", "model", "metric", "dataset")
 
 

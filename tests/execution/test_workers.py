@@ -19,7 +19,7 @@ import subbench
 from subbench import SubbenchError, monitor, testing
 from subbench.builtin.executors import gpus
 
-TORCHRUN = Path(__file__).parent / "training" / "loopback_torchrun.py"
+TORCHRUN = Path(__file__).parents[1] / "training" / "loopback_torchrun.py"
 
 
 @dataclass(frozen=True)
@@ -201,7 +201,7 @@ def test_a_workers_death_is_seen_while_a_child_of_it_lives(study):
 
 class Unreadable(Parrot):
     def __reduce__(self):
-        return int, ("no model",)
+        return int, (self.name,)
 
 
 def test_a_model_that_a_worker_cannot_read_costs_only_its_own_cells(study):

@@ -2,7 +2,7 @@ from dataclasses import dataclass, replace
 from random import Random
 
 import pytest
-from fakes import RUNS, Parrot, Toy, example, examples, scores
+from fakes import RUNS, Log, Parrot, Toy, example, examples, scores
 
 import subbench
 from subbench import Answer, FunctionMetric, QuantileAxis, SubbenchError
@@ -157,7 +157,7 @@ def test_a_dry_run_trains_and_writes_nothing(study, tmp_path):
 
 
 def test_a_slow_axis_is_pending_in_a_dry_run_and_fitted_once(study):
-    fits = []
+    fits = Log()
 
     class Slow:
         name = "slow"

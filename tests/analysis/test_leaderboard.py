@@ -217,7 +217,7 @@ def test_per_example_scores_add_up_to_the_rows(study, store):
 
 
 def test_a_store_of_the_first_release_opens(tmp_path):
-    store = Path(__file__).with_name("stores") / "format-1"
+    store = Path(__file__).parents[1] / "stores" / "format-1"
     (row,) = subbench.leaderboard(store, metric="f1").rows
     assert [row[name] for name in ("model", "seeds", "in_subdomain", "gap")] == ["parrot", 2, 100, 50]
     assert row["verdict"] == "unclear"

@@ -61,7 +61,7 @@ def test_the_plan_goes_to_stderr_and_the_matrix_to_stdout(cli):
     assert done.stderr.startswith("Plan")
     said = " ".join(done.stdout.split())
     assert "10 short 100.0 50.0 80.0 1 [39.4, 100.0] ±50.0 [47.8, 100.0] long" in said
-    assert "f1 10 100.0 [38.1, 100.0] 50.0 ±43.8 50.0 [-47.9, 100.0] none yet" in said
+    assert "f1 10 100.0 50.0 50.0 none yet [38.1, 100.0] ±43.8 [-47.9, 100.0]" in said
     assert "\x1b" not in done.stdout + done.stderr
 
 
