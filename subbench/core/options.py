@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 
 from subbench.core.errors import SubbenchError, did_you_mean
-from subbench.registry.private_options import private_options, replace_value
+from subbench.core.private_options import private_options, replace_value
 
 T = TypeVar("T")
 

@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 
 from subbench.core.errors import SubbenchError
 from subbench.core.grouping import group_items
+from subbench.core.private_options import hide_private_values
 from subbench.execution.task_data import TaskData
 from subbench.registry.plugin_errors import describe_exception, plugin_suffix
-from subbench.registry.private_options import hide_private_values
 from subbench.store.store import Store
 from subbench.study.plan import Plan, PlannedCell
 

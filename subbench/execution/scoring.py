@@ -7,10 +7,10 @@ from subbench.core.contracts import Metric
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Answer, Example, Missing
 from subbench.core.hashing import digest
+from subbench.core.private_options import hide_private_values
 from subbench.core.specs import spec_of
 from subbench.registry.identity.component import component_identity
 from subbench.registry.plugin_errors import component_errors, describe_component, describe_exception, is_built_in
-from subbench.registry.private_options import hide_private_values
 from subbench.store.records import MetricRecord
 from subbench.store.store import Store
 from subbench.study.sampling import ExampleSet, with_extras

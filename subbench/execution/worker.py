@@ -11,8 +11,8 @@ from subbench.core.contracts import Failure, Result, Runner, Task
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Answer, Example, Missing
 from subbench.core.monitor import Monitor, Progress
+from subbench.core.private_options import hide_private_values
 from subbench.registry.plugin_errors import describe_exception, on_example
-from subbench.registry.private_options import hide_private_values
 
 Data = Mapping[str, Sequence[Example]]
 """Examples, by the hashes that tasks name."""

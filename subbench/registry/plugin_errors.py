@@ -12,8 +12,8 @@ from typing import Any
 from subbench.core.errors import SubbenchError, cause_of
 from subbench.core.example import Example
 from subbench.core.function_metric import FunctionMetric
+from subbench.core.private_options import hide_private_values
 from subbench.registry.module_files import package_of
-from subbench.registry.private_options import hide_private_values
 
 _PLUMBING = ("subbench", "contextlib", "importlib", "pluggy", "ast")
 

@@ -8,8 +8,8 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from subbench.core.hashing import digest
+from subbench.core.private_options import is_plain_word, map_texts, private_values, replace_value, texts_in
 from subbench.core.specs import HIDDEN, OPTION, format_value, mask_secret_options
-from subbench.registry.private_options import is_plain_word, map_texts, private_values, replace_value, texts_in
 from subbench.store.records import ModelRecord, Partition, Private, StudyRecord
 
 _SPEC_SETTINGS = ("axis", "model", "metric", "predictions", "dataset", "train", "test", "plugin")
