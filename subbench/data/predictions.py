@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from subbench.core.errors import SubbenchError
-from subbench.data.formats.header import Header, its_columns
-from subbench.data.formats.opening import PARSE_ERRORS, LocatedRecord, unreadable
+from subbench.data.formats.header import Header, describe_columns
+from subbench.data.formats.opening import PARSE_ERRORS, LocatedRecord, unreadable_error
 from subbench.data.layouts.values import as_structure, as_text
 from subbench.data.read import file_records
 from subbench.data.source_options import name_of
@@ -48,7 +48,7 @@ def predictions_of(records: Iterable[LocatedRecord], source: object, column: str
                 if score is not None and known is not None and score > known:
                     best[key] = score, answer
         except PARSE_ERRORS as error:
-            raise unreadable(f"{unit} {number:,} of {source}", error, _FORMS) from error
+            raise unreadable_error(f"{unit} {number:,} of {source}", error, _FORMS) from error
     return {key: answer for key, (_, answer) in best.items()}
 
 
@@ -97,7 +97,10 @@ def _answer(value: Any, key: str) -> str:
 
 def _score(record: dict[Any, Any]) -> float | None:
     value = next((value for name, value in record.items() if name_of(name) in _SCORES), None)
-    return None if value is None else float(as_text(value, "score").replace(",", "."))
+    if value is None:
+        return None
+    text = as_text(value, "score").replace(",", ".")
+    return float(text[:-1]) / 100 if text.endswith("%") else float(text)
 
 
 def _clash(source: object, key: str) -> SubbenchError:
@@ -106,6 +109,6 @@ def _clash(source: object, key: str) -> SubbenchError:
 
 def _no_columns(source: object, names: Sequence[Any]) -> SubbenchError:
     return SubbenchError(
-        f"{source} needs the columns id and prediction_text. {its_columns(names)} "
+        f"{source} needs the columns id and prediction_text. {describe_columns(names)} "
         "If another holds the predictions, give it as FILE:column=NAME."
     )

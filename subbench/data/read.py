@@ -8,12 +8,12 @@ from subbench.core.example import Example
 from subbench.data import size_limits
 from subbench.data.formats.arrow import parquet_records
 from subbench.data.formats.csv import delimited_records
-from subbench.data.formats.excel import excel_records
+from subbench.data.formats.excel import read_excel_records
 from subbench.data.formats.header import Header
 from subbench.data.formats.json import Pairs, json_records
-from subbench.data.formats.opening import PARSE_ERRORS, LocatedRecord, Record, open_text, suffix, unreadable
+from subbench.data.formats.opening import PARSE_ERRORS, LocatedRecord, Record, open_text, suffix, unreadable_error
 from subbench.data.layouts.flat import FlatReader
-from subbench.data.layouts.squad import is_nested, nested_examples
+from subbench.data.layouts.squad import is_nested, read_nested_examples
 
 
 def file_records(
@@ -30,7 +30,7 @@ def file_records(
     if kind in (".parquet", ".pq"):
         return with_unit("row", parquet_records(path))
     if kind in (".xlsx", ".xlsm"):
-        return with_unit("row", excel_records(path, sheet, header))
+        return with_unit("row", read_excel_records(path, sheet, header))
     if kind in (".json", ".jsonl") or (kind not in (".csv", ".tsv") and _opens_with_bracket(path, encoding)):
         return json_records(path, encoding, pairs)
     return with_unit("line", delimited_records(path, encoding, header))
@@ -58,11 +58,11 @@ def examples_of(
             elif not isinstance(record, dict):
                 raise TypeError("it is no record with a context, a question and answers")
             elif is_nested(record):
-                examples += nested_examples(record, source, language, len(examples))
+                examples += read_nested_examples(record, source, language, len(examples))
             elif record.keys() != {"header"} and any(value is not None for value in record.values()):
-                examples.append(flat.example(record))
+                examples.append(flat.read_example(record))
         except PARSE_ERRORS as error:
-            raise unreadable(f"{unit} {number:,} of {source}", error, "") from error
+            raise unreadable_error(f"{unit} {number:,} of {source}", error, "") from error
         size_limits.check_size(source, records=len(examples))
     if not examples:
         raise SubbenchError(f"There are no examples in {source}.")

@@ -33,10 +33,10 @@ def name_of(column: object) -> str:
 
 def column_map(value: Any) -> str:
     """As OURS=THEIRS,..., which is how a store keeps it."""
-    return ",".join(f"{ours}={theirs}" for ours, theirs in column_pairs(value).items())
+    return ",".join(f"{ours}={theirs}" for ours, theirs in parse_column_pairs(value).items())
 
 
-def column_pairs(value: Any) -> dict[str, str]:
+def parse_column_pairs(value: Any) -> dict[str, str]:
     """Their name for each of our columns, from OURS=THEIRS,..., from a dict, or from pairs the other way round."""
     text = ",".join(f"{key}={name}" for key, name in value.items()) if isinstance(value, Mapping) else value
     pairs = {}

@@ -13,10 +13,10 @@ from subbench.core.errors import SubbenchError, cause_of
 from subbench.core.example import Example
 from subbench.core.options import option
 from subbench.data import size_limits
-from subbench.data.checks import check_language
 from subbench.data.formats import arrow
 from subbench.data.formats.opening import Record
 from subbench.data.hub import hub_splits
+from subbench.data.language import check_language
 from subbench.data.source_options import column_map, encoding_name, language_code
 
 
@@ -36,7 +36,9 @@ class UserDataset:
     )
 
     def load(self, split: Split) -> list[Example]:
-        return check_language(self.read(split), self.language, self.name)
+        examples = self.read(split)
+        check_language(examples, self.language, self.name)
+        return examples
 
     def read(self, split: Split) -> list[Example]:
         raise NotImplementedError

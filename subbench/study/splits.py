@@ -13,6 +13,7 @@ from subbench.core.garbage_collection import collector_paused
 from subbench.core.options import flag_name, options_of
 from subbench.core.specs import spec_of
 from subbench.core.wording import plural
+from subbench.data.answer_rows import merge_answer_rows
 from subbench.data.checks import check_examples, summarize_examples
 from subbench.data.unlabelled import split_off_unlabelled
 from subbench.data.user_datasets import UserDataset
@@ -166,9 +167,10 @@ class SplitLoader:
         with component_errors("dataset", dataset):
             examples, notices = check_examples(dataset.load(split), called)
         if isinstance(dataset, UserDataset):
-            examples, unlabelled = (examples, []) if abstain else split_off_unlabelled(examples)
+            examples, merges = merge_answer_rows(examples, dataset.name)
+            examples, unlabelled = split_off_unlabelled(examples, abstain)
             read, slips = summarize_examples(examples, dataset.name)
-            loaded = _Loaded(ExampleSet(examples), [read], slips + notices, unlabelled)
+            loaded = _Loaded(ExampleSet(examples), [read], merges + slips + notices, unlabelled)
         else:
             loaded = _Loaded(ExampleSet(examples), notices=notices)
         self._loaded.append((request, loaded))

@@ -28,6 +28,8 @@ def subdomains(train, test=None, **options):
         ["Civil law", "civil  law", "civil\u00a0law", "civil\nlaw"],
         ["Straße", "STRASSE"],
         ["Caf\u00e9", "CAFE\u0301"],
+        ["Law", "La\u200bw", "\ufefflaw \u200e", "Ｌａｗ"],
+        ["ガス", "ｶﾞｽ"],
         [1, 1.0, "1", "1.0"],
         [True, "TRUE", "true"],
         [{"a": 1, "b": [2]}, {"b": (2,), "a": 1}],
@@ -39,11 +41,29 @@ def test_spellings_of_one_category_have_one_key(spellings):
 
 
 def test_different_values_have_different_keys():
-    values = ["007", "7", "1.1", "1.10", "cafe", "café", 0, False, "Na", "Nan", "None", [1, 2], [2, 1]]
+    values = [
+        "007",
+        "7",
+        "1.1",
+        "1.10",
+        "cafe",
+        "café",
+        0,
+        False,
+        "Na",
+        "Nan",
+        "None",
+        "NULL",
+        "N/A",
+        "10²",
+        "102",
+        [1, 2],
+        [2, 1],
+    ]
     assert len(set(map(category_key, values)) - {None}) == len(values)
 
 
-@pytest.mark.parametrize("value", [None, "", " ", "NA", " NA ", "nan", "NaN", float("nan")])
+@pytest.mark.parametrize("value", [None, "", " ", "NA", " NA ", "nan", "NaN", float("nan"), "#N/A", "<NA>", "\u200b"])
 def test_what_tools_write_for_a_missing_value_is_none(value):
     assert category_key(value) is None
     assert subdomains(["law", "art", value]) == ["law", "art", None]

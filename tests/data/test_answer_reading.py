@@ -1,4 +1,6 @@
-"""Answers that have no offset, and R's NA for no answer."""
+"""Where an answer is found in its passage, and when a row has none."""
+
+import json
 
 import pytest
 
@@ -69,3 +71,56 @@ def test_a_predicted_na_is_no_answer_unless_it_is_a_word_of_the_passage(tmp_path
 def test_a_title_of_na_is_no_title(tmp_path):
     (path := tmp_path / "a.csv").write_text("title,context,question,answer\nNA,Ada.,?,Ada\nNATO,Bob.,?,Bob\n")
     assert [example.title for example in read_examples(path)] == ["", "NATO"]
+
+
+@pytest.mark.parametrize("has_offset", [False, True])
+@pytest.mark.parametrize(
+    ("marked", "written"),
+    [
+        ("It was |Denver Broncos|.", "denver broncos"),
+        ("It is |10\u00a0km| long.", "10 km"),
+        ("In |New\r\n York| City.", "New York"),
+        ("At |Levi's| Stadium.", "levi 's"),
+        ("Große |Straße| 1", "STRASSE"),
+        ("Zoe\u0308 in |Ko\u0308ln|.", "K\u00f6ln"),
+        ("Zo\u00eb in |K\u00f6ln|.", "Ko\u0308ln"),
+        ("The ﬁrst |ﬂight|.", "flight"),
+        ("Because the |US| won.", "us"),
+    ],
+)
+def test_an_answer_in_another_spelling_is_trained_on_as_the_passage_has_it(marked, written, has_offset):
+    before, span, after = marked.split("|")
+    answer = Answer(written, len(before) if has_offset else None)
+    (example,), (notice,) = check_examples([Example("1", before + span + after, "?", (answer,))], "dataset")
+    assert example.answers == (Answer(span, len(before)),)
+    assert set(example.golds) == {span, written}
+    assert "another case, spacing or Unicode form" in notice
+
+
+def test_an_offset_chooses_between_spellings():
+    assert check("Paris, or paris.", Answer("paris", 0))[0] == (Answer("Paris", 0),)
+    assert check("Paris, or paris.", Answer("paris"))[0] == (Answer("paris", 10),)
+    assert check("Ada met Ada.", Answer("ada", 7))[0] == (Answer("Ada", 8),)
+
+
+@pytest.mark.parametrize(
+    ("context", "text"), [("In Norway.", "NO"), ("A caf\u00e9.", "Cafe"), ("A cafe\u0301.", "Cafe")]
+)
+def test_a_part_of_a_word_in_another_spelling_is_not_the_answer(context, text):
+    assert check(context, Answer(text))[0] == (Answer(text),)
+
+
+@pytest.mark.parametrize(
+    ("answers", "answer", "golds"),
+    [
+        *[(blank, "Bob", ("Bob",)) for blank in (None, "", " ", "NA", "[]", [], {"text": [], "answer_start": []})],
+        (None, "Cy", ("Cy",)),
+        (["Ada"], "Bob", ("Ada",)),
+        ([], "unanswerable", ()),
+        (None, None, ()),
+    ],
+)
+def test_answer_stands_in_for_blank_answers(tmp_path, answers, answer, golds):
+    record = {"context": "Ada met Bob.", "question": "?", "answers": answers, "answer": answer}
+    (path := tmp_path / "a.json").write_text(json.dumps([record]))
+    assert read_examples(path)[0].golds == golds

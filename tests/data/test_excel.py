@@ -6,7 +6,7 @@ import zipfile
 import openpyxl
 import pytest
 
-from subbench import SubbenchError
+from subbench import Answer, SubbenchError
 from subbench.data.predictions import read_predictions
 from subbench.data.read import read_examples
 
@@ -18,10 +18,12 @@ ROW = ["Ada", "Ada met Bob.", "Who?", "Bob"]
 def workbook(tmp_path):
     """Writes rows. `replacements` edit the XML, for what openpyxl doesn't write."""
 
-    def write(rows, merges=(), replacements=()):
+    def write(rows, merges=(), replacements=(), formats=()):
         book = openpyxl.Workbook()
         for row in rows:
             book.active.append(row)
+        for cell, number_format in formats:
+            book.active[cell].number_format = number_format
         book.save(path := tmp_path / "a.xlsx")
         with zipfile.ZipFile(path) as archive:
             parts = {name: archive.read(name).decode() for name in archive.namelist()}
@@ -137,3 +139,33 @@ def test_an_error_value_that_was_saved_as_csv_is_no_answer(tmp_path):
     (path := tmp_path / "a.csv").write_text("context,question,answer\nIt shows #N/A.,?,#N/A\nAda.,?,#N/A\n")
     with pytest.raises(SubbenchError, match="line 3 .* spreadsheet's error, #N/A"):
         table(path)
+
+
+@pytest.mark.parametrize(("name", "columns"), [("answers", None), ("Answer", None), ("Gold", "answer=Gold")])
+def test_answers_under_one_merged_name_are_a_list(workbook, name, columns):
+    rows = [[*HEADER[:3], name], [*ROW, "Ada", "met"], [*ROW[:3], None, None, "Ada"], ROW, ROW[:3]]
+    examples = read_examples(workbook(rows, ["D1:F1", "D4:E4"]), columns=columns)
+    assert [example.golds for example in examples] == [("Bob", "Ada", "met"), ("Ada",), ("Bob",), ()]
+
+
+def test_starts_under_one_merged_name_are_a_list(workbook):
+    path = workbook([[*HEADER, None, "answer_start"], [*ROW, "Ada", 8, 0]], ["D1:E1", "F1:G1"])
+    assert read_examples(path)[0].answers == (Answer("Bob", 8), Answer("Ada", 0))
+
+
+def test_other_filled_columns_under_one_merged_name_are_refused(workbook):
+    with pytest.raises(SubbenchError, match="row 3 .* the name 'topic' is merged over several columns"):
+        table(workbook([[*HEADER, "topic"], [*ROW, "law"], [*ROW, "law", "art"]], ["E1:F1"]))
+    with pytest.raises(SubbenchError, match="the name 'prediction' is merged"):
+        read_predictions(workbook([["id", "prediction"], ["1", "Ada", "Bob"]], ["B1:C1"]))
+
+
+@pytest.mark.parametrize(
+    ("value", "number_format", "text"),
+    [(0.25, "0%", "25%"), (0.07, "0%", "7%"), (0.125, "0.00%", "12.5%"), (1, "0%", "100%"), (0.25, '0.00"%"', "0.25")],
+)
+def test_a_percentage_is_read_as_it_was_typed(workbook, value, number_format, text):
+    path = workbook([HEADER, ["Ada", f"From 0.25 to {text} now.", "?", value]], formats=[("D2", number_format)])
+    assert read_examples(path)[0].golds == (text,)
+    path = workbook([["id", "prediction", "score"], ["1", value, 0.9]], formats=[("B2", number_format), ("C2", "0%")])
+    assert read_predictions(path) == {"1": text}

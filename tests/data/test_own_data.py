@@ -174,6 +174,9 @@ def test_numbers_in_json_stay_the_text_that_they_were(tmp_path):
             '{"data": [{"paragraphs": [{"context": "a", "qas": [{"id": "q9", "question": "?"}]}]}]}',
             "'q9'.* no 'answers'",
         ),
+        ("a.json", '[{"context": "", "question": "?", "answer": "a"}]', "record 1 .* context is empty"),
+        ("a.jsonl", '{"context": " ", "question": "?", "answer": "a"}', "line 1 .* context is empty"),
+        ("a.json", '{"context": "", "qas": [{"id": "q9", "question": "?", "answers": []}]}', "'q9'.* context is empty"),
         ("a.xlsx", "no workbook", r"a\.xlsx"),
         ("a.parquet", "no table", r"a\.parquet"),
         ("a.csv.gz", "not packed", r"a\.csv\.gz"),
@@ -217,7 +220,7 @@ def test_the_data_check_comes_before_training_with_counts_and_ids(tmp_path, stud
         ["absent", "Bob", "?", "Ada", ""],
         ["none", "Bob", "Why?", "", ""],
         ["blank", "Bob", "When?", "", ""],
-        ["none", "Bob", "How?", "Bob", 0],
+        ["none", "Bob", "How?", "B", 0],
     ]
     usual = [[e.id, e.context, e.question, e.answer.text, 0] for e in Toy().train]
     train = write_rows(tmp_path / "train.csv", [HEADER, *odd, *usual])
@@ -270,6 +273,8 @@ def split_on(values, axis="field:Level"):
         (["caf\u00e9", "cafe\u0301", "law"], {"caf\u00e9": 2, "law": 1}),
         ([1, 2, 10, 20, None], {"low": 2, "high": 2}),
         (["1", "2.5", "10", "20", "NA"], {"low": 2, "high": 2}),
+        (["1", "2", "10", "20", "#N/A", "<NA>"], {"low": 2, "high": 2}),
+        (["5%", "0.1", "25%", "100%"], {"low": 2, "high": 2}),
         (["0,5", "2,5", "10", "20"], {"low": 2, "high": 2}),
         ([0, 1.0, "1.0", "1", "NA"], {"0": 1, "1": 3}),
         ([True, "TRUE", "false"], {"true": 2, "false": 1}),

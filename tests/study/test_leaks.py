@@ -1,6 +1,7 @@
 """No test example is trained on, however the data is given."""
 
 import random
+from dataclasses import replace
 
 import pytest
 from fakes import RUNS, Parrot, Toy, example
@@ -9,7 +10,10 @@ from hypothesis import strategies as st
 
 import subbench
 from subbench import Answer, Example, SubbenchError
+from subbench.builtin.datasets.demo import Demo
+from subbench.data.near_duplicates import bare_text, compare_passages
 from subbench.study.holdout import hold_out
+from subbench.study.leaks import split_off_leaks
 
 
 def passage(number):
@@ -131,13 +135,6 @@ def test_only_a_title_with_too_many_rows_is_split_by_passage():
     assert {e.title.lower() for e in train} & {e.title.lower() for e in test} == {"large"}
 
 
-def test_titles_that_all_share_a_passage_can_still_be_split():
-    rows = [row(n, passage(0 if n % 10 == 0 else n), title=f"Title {n // 10}") for n in range(200)]
-    train, test = hold_out(as_examples(rows), None)
-    assert 40 <= len(test) <= 60
-    assert not {e.context for e in train} & {e.context for e in test}
-
-
 @given(st.permutations(range(30)))
 def test_the_held_out_split_does_not_depend_on_the_order(order):
     examples = [example(f"passage{n // 2}", 1, id=str(n), title=f"t{n // 6}" if n < 18 else "") for n in range(30)]
@@ -155,3 +152,122 @@ def test_train_alone_holds_out_of_a_dataset_that_has_a_test_split(study):
 def test_too_few_groups_to_hold_out_is_an_error():
     with pytest.raises(SubbenchError, match="too few separate values of title"):
         hold_out(as_examples([row(n, title="Only") for n in range(10)]), "title")
+
+
+FOOTER = " " + passage("footer")[:240]
+COPIES = {
+    "cut": lambda text: text[: int(0.7 * len(text))],
+    "one sentence": lambda text: text[:60],
+    "footer": lambda text: text + FOOTER,
+    "header and footer": lambda text: f"{passage('header')} {text} {FOOTER}",
+    "cut and edited": lambda text: text[:250].replace(text.split()[20], "typo"),
+}
+
+
+def sources_on_both_sides(rows, group_by=None):
+    train, test = hold_out(as_examples(rows), group_by)
+    assert 0.2 <= len(test) / len(rows) <= 0.3
+    return {example.fields["source"] for example in train} & {example.fields["source"] for example in test}
+
+
+@pytest.mark.parametrize("copy", COPIES.values(), ids=COPIES)
+def test_cut_and_extended_copies_are_held_out_together(copy):
+    rows = [row(n, source=n) for n in range(100)] + [row(-n - 1, copy(passage(n)), source=n) for n in range(100)]
+    assert not sources_on_both_sides(rows)
+
+
+def test_many_cuts_of_one_passage_are_held_out_together():
+    rows = [row(1000 * n + end, passage(n)[:end], source=n) for n in range(20) for end in range(50, 380, 11)]
+    assert not sources_on_both_sides(rows)
+
+
+@pytest.mark.parametrize("copy", COPIES.values(), ids=COPIES)
+def test_a_test_example_on_a_cut_or_extended_passage_is_a_leak(copy):
+    originals = as_examples([row(n) for n in range(60)])
+    copies = as_examples([row(n) | {"context": copy(passage(n))} for n in range(60)])
+    assert split_off_leaks(copies, originals) == ([], copies)
+    assert split_off_leaks(originals, copies) == ([], originals)
+
+
+def windows(number):
+    """Two rows with one question and answer, whose passages have only their halves in common."""
+    text = passage(number)
+    return [row(number, source=number) | {"context": text[start : start + 240]} for start in (0, 120)]
+
+
+def test_one_question_and_answer_on_overlapping_passages_stays_on_one_side():
+    assert not sources_on_both_sides([window for n in range(100) for window in windows(n)])
+    first, second = as_examples(windows(0))
+    assert split_off_leaks([first], [second]) == ([], [first])
+    other_answer = replace(first, answers=(Answer("other"),))
+    assert split_off_leaks([other_answer], [second]) == ([other_answer], [])
+
+
+@pytest.mark.parametrize("with_footer", [30, 100])
+def test_a_footer_chains_no_passages(with_footer):
+    """The last two passages are all footer, and almost all."""
+    texts = [passage(n) + FOOTER * (n < with_footer) for n in range(100)] + [FOOTER, "A stub." + FOOTER]
+    families = compare_passages([bare_text(text) for text in texts]).families
+    assert len(set(families[:100])) == 100
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "is_leak"),
+    [
+        ("Tell me who won.", "Ada Byron", True),
+        ("Tell me who won.", "the ADA BYRON.", True),
+        ("Who won?", "Bob", True),
+        ("Who lost?", "Bob", False),
+        ("Who drew?", None, False),
+    ],
+)
+def test_on_a_test_passage_the_same_question_or_answer_is_a_leak(question, answer, is_leak):
+    text = "Ada Byron beat Bob."
+    test = [Example("1", text, "Who won?", (Answer("Ada Byron"),)), Example("2", text, "When was it?")]
+    train = [Example("3", text.upper(), question, (Answer(answer),) if answer else ())]
+    assert split_off_leaks(train, test) == (([], train) if is_leak else (train, []))
+
+
+def titles_with_stubs(stub):
+    """Thirty titles of five passages each, and in each a row on the passage `stub(title)`."""
+    rows = [row(n, title=f"Title {n // 5}", source=n // 5) for n in range(150)]
+    return rows + [row(-n, stub(n), title=f"Title {n}", source=n) for n in range(30)]
+
+
+@pytest.mark.parametrize("group_by", [None, "title", "source"])
+@pytest.mark.parametrize(
+    "stub",
+    [
+        pytest.param(lambda title: passage("stub"), id="one passage"),
+        pytest.param(lambda title: f"{passage('stub')} {title}", id="one template"),
+        pytest.param(lambda title: passage(f"stub {title % 2}"), id="two passages"),
+    ],
+)
+def test_boilerplate_under_many_titles_leaves_each_title_whole(stub, group_by):
+    assert not sources_on_both_sides(titles_with_stubs(stub), group_by)
+
+
+def test_the_training_copies_of_held_out_boilerplate_are_leaks():
+    rows = [one | {"answer": one["context"][:5]} for one in titles_with_stubs(lambda title: passage("stub"))]
+    kept, leaks = split_off_leaks(*hold_out(as_examples(rows), None))
+    assert {example.context for example in leaks} == {passage("stub")}
+    assert len(kept) == 120
+
+
+def test_beside_boilerplate_a_passage_of_two_titles_still_joins_them():
+    rows = titles_with_stubs(lambda title: passage("stub"))
+    rows += [row(1000 + n, passage(5 * (n - 1)), title=f"Title {n}", source=n) for n in range(1, 30, 2)]
+    train, test = hold_out(as_examples(rows), None)
+    assert {example.context for example in train} & {example.context for example in test} == {passage("stub")}
+
+
+def test_titles_that_cut_across_all_passages_give_way_to_them():
+    rows = [row(n, passage(n // 5), title=f"Kind {n % 5}", source=n // 5) for n in range(200)]
+    assert not sources_on_both_sides(rows)
+    with pytest.raises(SubbenchError, match="5 values of title share so many passages"):
+        hold_out(as_examples(rows), "title")
+
+
+def test_passages_that_share_only_a_template_do_not_overlap():
+    """The demo has towns of one name, and so the same question and answer on passages that are much alike."""
+    assert split_off_leaks(Demo().load("train"), Demo().load("test"))[1] == []

@@ -1,8 +1,8 @@
-"""`--axis field:NAME`: splits on a column of the user's own."""
+"""The axis `field:NAME`, which splits examples by a column of the user's own data."""
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, ClassVar, Literal
@@ -13,12 +13,12 @@ from subbench.core.example import Example
 from subbench.core.options import inherit, option
 from subbench.core.quantile_axis import QuantileAxis
 from subbench.data.categories import category_key, category_spelling
-from subbench.data.layouts.values import NO_NUMBER, as_text
+from subbench.data.layouts.values import as_text
 from subbench.data.source_options import name_of
 
 _MOST_CATEGORIES = 1000
 _NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")  # 007 is a code.
-_DECIMAL_COMMA = re.compile(r"[-+]?(?:0,[0-9]+|[0-9]+,(?![0-9]{3}$)[0-9]+)")  # 1,234 may be a thousand.
+_DECIMAL_COMMA = re.compile(r"[-+]?(?:0,[0-9]+|[0-9]+,(?![0-9]{3}$)[0-9]+)%?")  # 1,234 may be a thousand.
 _NUMBER_LIKE = re.compile(r"[-+]?(?!0[0-9])[0-9][0-9,. ]*")
 
 
@@ -34,66 +34,80 @@ class FieldAxis:
     unordered: ClassVar = True
 
     def fit(self, examples: Sequence[Example]) -> FittedAxis:
-        spellings = self._usual_spellings(examples)
+        spellings = self._find_usual_spellings(examples)
         values = set(spellings.values())
-        comma = any(map(_DECIMAL_COMMA.fullmatch, values)) and not any("." in value for value in values)
-        numbers = {value: _number(value, comma) for value in values}
-        numeric = None not in numbers.values()
-        mostly = 2 * sum(n is not None or bool(_NUMBER_LIKE.fullmatch(v)) for v, n in numbers.items()) > len(values)
-        asked = self.kind == "number" or self.bins or self.edges or self.ties
-        if asked or (self.kind == "auto" and mostly and len(set(numbers.values()) if numeric else values) > 2):
-            measure = partial(self._measure, comma)
-            cutter = QuantileAxis(
-                self.name, measure, unit=self.column, ties=self.ties or "low", bins=self.bins, edges=self.edges
-            )
-            return cutter.fit(examples)
-        if len(values) > _MOST_CATEGORIES:
-            raise SubbenchError(
-                f"The field '{self.column}' has {len(values):,} different values, and an axis takes at most "
-                f"{_MOST_CATEGORIES:,} categories. Choose another."
-            )
-        ordered = sorted(values, key=lambda value: (numbers[value] if numeric else 0, value))
-        rules = {_label(value): f"{self.column} is {value}" for value in ordered}
-        labels = {key: _label(spelling) for key, spelling in spellings.items()}
-        return Categories(self, rules, labels)
+        decimal_comma = _has_decimal_commas(values)
+        numbers = {value: _parse_number(value, decimal_comma) for value in values}
+        asks_for_numbers = self.kind == "number" or self.bins or self.edges or self.ties
+        if asks_for_numbers or (self.kind == "auto" and _look_like_measurements(numbers)):
+            return self._fit_quantiles(examples, decimal_comma)
+        return self._fit_categories(spellings, numbers)
 
-    def key(self, value: str) -> str | None:
-        """The category of one of `values`, or None for no value."""
+    def read_values(self, examples: Sequence[Example]) -> list[str]:
+        """Return each example's value as text, which is empty if it has none."""
+        values = [self._read_value(example) for example in examples]
+        if examples and not any(map(self.find_category, values)):
+            names = sorted({"title", *(name for example in examples for name in example.fields)})
+            advice = did_you_mean(self.column, set(names) - {self.column}) or f" Their fields: {', '.join(names)}."
+            raise SubbenchError(f"No example of one split has a value for the field '{self.column}'.{advice}")
+        return values
+
+    def find_category(self, value: str) -> str | None:
+        """Return the key of a value's category, or None if it stands for no value."""
         if self.keep_na and value == "NA":
             return category_key(value.lower())
         return category_key(value)
 
-    def _usual_spellings(self, examples: Sequence[Example]) -> dict[str, str]:
-        """Each category's most frequent spelling. A tie is settled by sorting, so the file's order doesn't count."""
-        counts = Counter(self.values(examples))
+    def _fit_quantiles(self, examples: Sequence[Example], decimal_comma: bool) -> FittedAxis:
+        measure = partial(self._read_number, decimal_comma)
+        ties = self.ties or "low"
+        axis = QuantileAxis(self.name, measure, unit=self.column, ties=ties, bins=self.bins, edges=self.edges)
+        return axis.fit(examples)
+
+    def _fit_categories(self, spellings: Mapping[str, str], numbers: Mapping[str, float | None]) -> FittedAxis:
+        if len(numbers) > _MOST_CATEGORIES:
+            raise SubbenchError(
+                f"The field '{self.column}' has {len(numbers):,} different values, and an axis takes at most "
+                f"{_MOST_CATEGORIES:,} categories. Choose another."
+            )
+        values = sorted(numbers)
+        if None not in numbers.values():
+            values.sort(key=lambda value: numbers[value] or 0)
+        rules = {_name_subdomain(value): f"{self.column} is {value}" for value in values}
+        labels = {category: _name_subdomain(spelling) for category, spelling in spellings.items()}
+        return Categories(self, rules, labels)
+
+    def _find_usual_spellings(self, examples: Sequence[Example]) -> dict[str, str]:
+        """Return each category's most frequent spelling. Sorting settles a tie, so the file's order doesn't count."""
+        counts = Counter(self.read_values(examples))
         spellings: dict[str, str] = {}
         for value in sorted(counts, key=lambda value: (-counts[value], value)):
-            if (key := self.key(value)) is not None:
-                spellings.setdefault(key, value)
+            category = self.find_category(value)
+            if category is not None:
+                spellings.setdefault(category, value)
         return spellings
 
-    def values(self, examples: Sequence[Example]) -> list[str]:
-        """Each example's, as text; empty if it has none."""
-        values = [self._value(example) for example in examples]
-        if examples and not any(map(self.key, values)):
-            known = sorted({"title", *(name for example in examples for name in example.fields)})
-            advice = did_you_mean(self.column, set(known) - {self.column}) or f" Their fields: {', '.join(known)}."
-            raise SubbenchError(f"No example of one split has a value for the field '{self.column}'.{advice}")
-        return values
-
-    def _value(self, example: Example) -> str:
-        value: Any = example.fields.get(self.column)
-        if value is None:
-            wanted, own = name_of(self.column), {"title": example.title, **example.fields}
-            value = next((value for name, value in own.items() if name_of(name) == wanted), None)
+    def _read_value(self, example: Example) -> str:
+        value = self._look_up(example)
+        is_nan = value != value
         try:
-            return "" if value is None or value != value else category_spelling(as_text(value, "value"))
+            return "" if value is None or is_nan else category_spelling(as_text(value, "value"))
         except TypeError:
             raise SubbenchError(f"The field '{self.column}' of example '{example.id}' is no text or number.") from None
 
-    def _measure(self, comma: bool, example: Example) -> float | None:
-        number = _number(text := self._value(example), comma)
-        if number is None and text not in NO_NUMBER:
+    def _look_up(self, example: Example) -> Any:
+        """Return the field of exactly this name, or else the title or a field whose name is only spelt differently."""
+        value = example.fields.get(self.column)
+        if value is not None:
+            return value
+        column = name_of(self.column)
+        values = {"title": example.title, **example.fields}
+        return next((value for name, value in values.items() if name_of(name) == column), None)
+
+    def _read_number(self, decimal_comma: bool, example: Example) -> float | None:
+        text = self._read_value(example)
+        number = _parse_number(text, decimal_comma)
+        if number is None and category_key(text) is not None:
             raise SubbenchError(
                 f"The field '{self.column}' holds numbers, but example '{example.id}' has {text[:30]!r}. Write it as "
                 f"in 1234.5, or leave it empty. For categories, give {self.name}:kind=category."
@@ -103,6 +117,8 @@ class FieldAxis:
 
 @dataclass(frozen=True)
 class Categories:
+    """A field axis that was fitted with one subdomain for each category."""
+
     axis: FieldAxis
     rules: Mapping[str, str]
     labels: Mapping[str, str]
@@ -110,22 +126,39 @@ class Categories:
     notes: list[str] = field(default_factory=list)
 
     def assign(self, examples: Sequence[Example]) -> list[str | None]:
-        values = self.axis.values(examples)
-        keys = [self.axis.key(value) for value in values]
-        if unseen := sum(key is not None and key not in self.labels for key in keys):
-            self.notes.append(f"{unseen:,} test examples have a {self.axis.column} that no training example has.")
+        values = self.axis.read_values(examples)
+        categories = [self.axis.find_category(value) for value in values]
+        unseen_count = sum(category is not None and category not in self.labels for category in categories)
+        if unseen_count:
+            self.notes.append(f"{unseen_count:,} test examples have a {self.axis.column} that no training example has.")
         if "NA" in values and not self.axis.keep_na:
             self.notes.append(
                 f"Examples whose {self.axis.column} is NA have no value, and count only in 'all'. "
                 f"If NA is a name, give {self.axis.name}:keep_na=true."
             )
-        return [None if key is None else self.labels.get(key) for key in keys]
+        return [None if category is None else self.labels.get(category) for category in categories]
 
 
-def _number(text: str, comma: bool) -> float | None:
-    text = text.replace(",", ".") if comma else text
-    return float(text) if _NUMBER.fullmatch(text) else None
+def _has_decimal_commas(values: Collection[str]) -> bool:
+    return any(map(_DECIMAL_COMMA.fullmatch, values)) and not any("." in value for value in values)
 
 
-def _label(value: str) -> str:
+def _parse_number(text: str, decimal_comma: bool) -> float | None:
+    digits = text.removesuffix("%")
+    if decimal_comma:
+        digits = digits.replace(",", ".")
+    if not _NUMBER.fullmatch(digits):
+        return None
+    return float(digits) / 100 if text.endswith("%") else float(digits)
+
+
+def _look_like_measurements(numbers: Mapping[str, float | None]) -> bool:
+    """Tell whether there are over two values, and most are meant as numbers. `numbers` has None for those that fail."""
+    number_like = [value for value, number in numbers.items() if number is not None or _NUMBER_LIKE.fullmatch(value)]
+    distinct_count = len(numbers) if None in numbers.values() else len(set(numbers.values()))
+    return len(number_like) > len(numbers) / 2 and distinct_count > 2
+
+
+def _name_subdomain(value: str) -> str:
+    """Put quotes around a value that would pass for the whole test split or for the control."""
     return f"'{value}'" if value in (ALL, MIXED) else value

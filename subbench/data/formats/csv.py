@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from subbench.core.errors import SubbenchError
 from subbench.data import size_limits
-from subbench.data.formats.header import ROWS_TO_HEADER, Header, likeliest, under_header
+from subbench.data.formats.header import ROWS_TO_HEADER, Header, guess_header, read_under_header
 from subbench.data.formats.opening import Record, not_text, open_text
 
 _SEPARATORS = ",;\t|"
@@ -28,7 +28,7 @@ def delimited_records(path: Path, encoding: str | None, header: Header) -> Itera
             tried = [(n, mark, _cells(line, mark)) for n, line in enumerate(top) for mark in _SEPARATORS]
             found = next((one for one in tried if header.fits(one[2])), None)
             if found is None:
-                raise header.missing(likeliest(names for _, _, names in tried))
+                raise header.missing_error(guess_header(names for _, _, names in tried))
             above, mark, _ = found
 
             def rows(quoting: Any) -> Any:
@@ -38,7 +38,7 @@ def delimited_records(path: Path, encoding: str | None, header: Header) -> Itera
 
             plain = mark == "\t" and _has_bare_quotes(rows(csv.QUOTE_MINIMAL)) and not _is_quoted(rows(csv.QUOTE_NONE))
             numbered = _numbered(rows(csv.QUOTE_NONE if plain else csv.QUOTE_MINIMAL), above, path)
-            yield from under_header(numbered, "line", path)
+            yield from read_under_header(numbered, "line", path)
     finally:
         csv.field_size_limit(usual)
 

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import IO, Any, Self
 
-from subbench.data.formats.opening import LocatedRecord, not_text, open_text, unreadable
+from subbench.data.formats.opening import LocatedRecord, not_text, open_text, unreadable_error
 
 Pairs = Callable[[list[tuple[str, Any]]], Any]
 """What makes an object of its keys and values."""
@@ -42,11 +42,11 @@ def json_records(path: Path, encoding: str | None, pairs: Pairs = dict) -> Itera
         except json.JSONDecodeError as error:
             fault = ValueError(error.msg.removesuffix(" at").removesuffix(" starting"))
             place = f"line {scanner.line(error.pos):,} of {path}"
-            raise unreadable(place, fault, "It must be JSON or JSON Lines.") from error
+            raise unreadable_error(place, fault, "It must be JSON or JSON Lines.") from error
         except UnicodeError:
             raise
         except (ValueError, RecursionError) as error:
-            raise unreadable(f"line {scanner.line():,} of {path}", error, "") from error
+            raise unreadable_error(f"line {scanner.line():,} of {path}", error, "") from error
 
 
 class _Scanner:

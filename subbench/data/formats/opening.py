@@ -78,7 +78,7 @@ def numbered_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[in
         yield from ((number, line.strip()) for number, line in enumerate(file, 1) if not line.isspace())
 
 
-def unreadable(place: object, error: Exception, advice: str) -> SubbenchError:
+def unreadable_error(place: object, error: Exception, advice: str = "") -> SubbenchError:
     """For one of the `FAULTS`."""
     if isinstance(error, RecursionError):
         return size_limits.too_deep(place)

@@ -1,4 +1,4 @@
-"""From the values that files hold to text, offsets and lists. Text is never retyped."""
+"""Turns the values that files hold into text, offsets and lists. Text is never retyped."""
 
 import ast
 import datetime
@@ -10,66 +10,96 @@ from typing import Any
 from subbench.data.formats.json import NumberLiteral
 
 NO_NUMBER = ("", "NA", "NaN", "nan")
-"""How R and NumPy write a number that is missing."""
-_WHOLE = re.compile(r"(-?[0-9]{1,12})(?:[.,](?:0{1,2}|0{4,}))?")  # 1.000 may be a thousand.
-_STRING = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")""", re.DOTALL)
-_NUMPY = re.compile(r"array\(|np\.\w+\(|,\s*dtype=\w+|\)")
-_LIST = re.compile(r"""\s*(?:\{\s*['"]|\[\s*(?:['"{]|\]\s*$))""")
+"""This is how R and NumPy write a number that is missing."""
+NO_VALUE = (*NO_NUMBER, "<NA>", "#N/A")
+"""This is how they, pandas and Excel write an id, a title or a category that is missing."""
+
+_BOOLEANS = dict.fromkeys(("true", "1", "1.0", "yes"), True) | dict.fromkeys(("false", "0", "0.0", "no"), False)
+_WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,12})(?:[.,](?:0{1,2}|0{4,}))?")  # 1.000 may be a thousand.
+_START_OF_A_STRUCTURE = re.compile(r"""\s*(?:\{\s*['"]|\[\s*(?:['"{]|\]\s*$))""")
+_QUOTED_STRING = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")""", re.DOTALL)
+_NUMPY_WRAPPING = re.compile(r"array\(|np\.\w+\(|,\s*dtype=\w+|\)")
+_SPACE_BETWEEN_ITEMS = re.compile(r"(?<=[\d}])\s+(?=[-\d{])")
 
 
 class ExcelValue(str):
     """The text of a number or date in a spreadsheet, which may not be what was typed."""
 
 
-def as_text(value: Any, what: str) -> str:
+def as_text(value: Any, role: str) -> str:
+    """Return a text, a number or a date as text. `role`, such as "answer", names the value in a `TypeError`."""
     if isinstance(value, str):
         return value
     if isinstance(value, NumberLiteral):
         return value.text
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
-        value = value.date()
-    if not isinstance(value, int | float | Decimal | datetime.date | datetime.time):
-        raise TypeError(f"its {what} is {'empty' if value is None else 'no text'}")
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+        return str(value.date())
+    if isinstance(value, int | Decimal | datetime.date | datetime.time):
+        return str(value)
+    raise TypeError(f"its {role} is {'empty' if value is None else 'no text'}")
+
+
+def as_context(value: Any) -> str:
+    """Return a value as the text of a passage, which must not be blank."""
+    context = str(as_text(value, "context"))
+    if not context or context.isspace():
+        raise ValueError("its context is empty")
+    return context
+
+
+def as_boolean(value: Any) -> bool | None:
+    """Return what a value such as TRUE, 0 or "yes" says, or None if it says neither."""
+    return _BOOLEANS.get(str(value).strip().lower())
 
 
 def as_offset(value: Any) -> int | None:
-    """An empty or negative one is none."""
-    if type(value) is not int:
-        if value is None or (text := as_text(value, "answer's start").strip()) in NO_NUMBER:
-            return None
-        if not (
-            found := _WHOLE.fullmatch(str(int(value)) if isinstance(value, float) and value.is_integer() else text)
-        ):
-            raise ValueError(f"its answer's start is {text[:20]!r}, which is no plain whole number")
-        value = int(found[1])
-    return value if value >= 0 else None
+    """Return an answer's start, or None if it is empty or negative."""
+    offset = value if type(value) is int else _parse_offset(value)
+    return None if offset is None or offset < 0 else offset
 
 
-def as_switch(value: Any) -> bool:
-    return str(value).strip().lower() in ("true", "1", "1.0", "yes")
+def _parse_offset(value: Any) -> int | None:
+    text = "" if value is None else as_text(value, "answer's start").strip()
+    if text in NO_NUMBER:
+        return None
+    is_whole_float = isinstance(value, float) and value.is_integer()
+    match = _WHOLE_NUMBER.fullmatch(str(int(value)) if is_whole_float else text)
+    if not match:
+        raise ValueError(f"its answer's start is {text[:20]!r}, which is no plain whole number")
+    return int(match[1])
 
 
 def as_offsets(value: Any) -> list[int | None]:
-    """One, a list, or a list that was saved as text."""
+    """Return the starts in a value that is one start, a list of them, or a list that was saved as text."""
     if isinstance(value, str) and value.lstrip().startswith("["):
         value = re.findall(r"[^\s,\[\]]+", value)
-    return [*map(as_offset, value)] if isinstance(value, (list, tuple)) else [as_offset(value)]
+    if isinstance(value, (list, tuple)):
+        return [as_offset(item) for item in value]
+    return [as_offset(value)]
 
 
 def as_structure(cell: str) -> Any:
-    """A list or a dict, if the cell holds one as JSON, Python or NumPy prints it. Else the cell."""
-    if not _LIST.match(cell):
+    """Return the list or dict that a cell holds as JSON, Python or NumPy prints it, or else the cell itself."""
+    if not _START_OF_A_STRUCTURE.match(cell):
         return cell
     try:
         return json.loads(cell, parse_float=NumberLiteral)
     except ValueError:
-        parts = _STRING.split(cell.strip())
-    # NumPy puts no comma between items, and Python would join two strings into one.
-    parts[::2] = [
-        "," if part.isspace() else re.sub(r"(?<=[\d}])\s+(?=[-\d{])", ",", _NUMPY.sub("", part)) for part in parts[::2]
-    ]
+        source = _rewrite_numpy_as_python(cell.strip())
     try:
-        return ast.literal_eval("".join(parts))
+        return ast.literal_eval(source)
     except (ValueError, SyntaxError, MemoryError):
         raise ValueError("its answers look like a list, but are neither JSON nor Python") from None
+
+
+def _rewrite_numpy_as_python(source: str) -> str:
+    """NumPy puts no comma between items, and Python would join two strings into one."""
+    parts = _QUOTED_STRING.split(source)
+    for index in range(0, len(parts), 2):  # These are the parts outside quotes.
+        if parts[index].isspace():
+            parts[index] = ","
+        else:
+            parts[index] = _SPACE_BETWEEN_ITEMS.sub(",", _NUMPY_WRAPPING.sub("", parts[index]))
+    return "".join(parts)
