@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import subbench
-from subbench.analysis.learning_curves import compared_rows, comparison
+from subbench.analysis.contrasts import Place
+from subbench.analysis.learning_curves import compare_rows, compared_rows
 from subbench.analysis.load import load_matrices
 from subbench.analysis.matrix import Matrix
-from subbench.core.contracts import ALL
+from subbench.core.design import ALL
 from subbench.core.hashing import digest
 from subbench.reporting.blocks import Block, Table
 from subbench.reporting.views.sentences import NO_VALUE, NO_VERDICT, as_number, mark_best
@@ -99,7 +100,7 @@ def lengths() -> list[Block]:
 def question_types() -> list[Block]:
     matrix = _matrices("f1")["question_type"]
     names, scores = list(matrix.axis.subdomains), matrix.entries
-    columns = [mark_best(matrix.metric, [scores[row, tested] for row in names]) for tested in names]
+    columns = [mark_best(matrix.metric, [scores[Place(row, tested)] for row in names]) for tested in names]
     lines = list(zip(names, *columns, strict=True))
     return [Table("F1 of MiniLM on each question type; a column's best is bold", ["trained on", *names], [lines])]
 
@@ -110,7 +111,7 @@ def ratios() -> list[Block]:
         matrix = _matrices("f1")[axis]
         if len(matrix.axis.subdomains) == 2:
             sides = compared_rows(matrix.axis)
-            found = [comparison(matrix, side, "ratio") for side in sides]
+            found = [compare_rows(matrix, side, "ratio") for side in sides]
             shown_ratios = [as_number(ratio, decimals=2) if ratio else NO_VALUE for ratio in found]
             lines.append([axis, *sides, *shown_ratios, str(len(matrix.seeds))])
     header = ["axis", "A", "B", "tested on A", "tested on B", "seeds"]

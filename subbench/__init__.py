@@ -10,8 +10,9 @@ from subbench.api.leaderboard import leaderboard
 from subbench.api.plugin import check_plugin, new_plugin
 from subbench.api.publish import publish
 from subbench.api.report import report
-from subbench.api.run import Interrupted, StudyFailed, run
 from subbench.api.run import evaluate as eval
+from subbench.api.run import run
+from subbench.api.study_errors import Interrupted, StudyFailed
 from subbench.builtin.models.encoder import ARITHMETIC, Encoder
 from subbench.builtin.models.pretrained import Pretrained
 from subbench.core import monitor, text

@@ -27,7 +27,7 @@ def steps(setup: str, model: str, dataset: str, windows: int) -> dict[str, Any]:
 
     runner: Any = build(setup, model, epochs=1).load()
     pool = SplitLoader(Registry()).load(settings_for("eval", {"test": dataset})).test
-    drawn = [pool.examples[index] for index in pool.order("speed")[:windows]]
+    drawn = [pool.examples[index] for index in pool.shuffle("speed")[:windows]]
     cut = runner.windower.cut(drawn)
     examples = drawn[: cut[windows].index] if len(cut) > windows else drawn
     warm_up = examples if windows > 1000 else drawn[: cut[_WARM_UP].index + 1]  # A GPU has graphs to compile.
@@ -99,7 +99,7 @@ def overhead(setup: str, model: str, dataset: str) -> dict[str, Any]:
 
 def quality(setup: str, model: str, dataset: str, seed: int, out: str) -> dict[str, Any]:
     """F1 after training on 2,000 random examples. `out` keeps the cell, so an interrupted comparison resumes."""
-    from subbench.execution import train as execute
+    from subbench.execution.save import score_stored_cells
     from subbench.execution.task_data import TaskData
     from subbench.store.store import Store
     from subbench.study.plan import Planner
@@ -108,15 +108,15 @@ def quality(setup: str, model: str, dataset: str, seed: int, out: str) -> dict[s
     entry = build(setup, model, batch_size=16, learning_rate=1e-4)
     registry, store = Registry(), Store(Path(out))
     plan = Planner(registry, store, SplitLoader(registry)).plan(settings_for("run", {**given, "model": entry}))
-    job = next(job for job in plan.jobs.values() if job.cell.seed == seed)
+    job = next(job for job in plan.cells.values() if job.record.seed == seed)
     store.create()
     if not store.has_cell(job.task.key):
-        result = subbench.Worker().run(job.task, TaskData.of([job]))
+        result = subbench.Worker().run(job.task, TaskData.for_cells([job]))
         if isinstance(result, subbench.Failure):
             sys.exit(result.traceback)
         store.add_cell(result.key, result.details, result.predictions, job.test.examples, {})
-    execute.score_stored_cells(plan, store)
-    return {"f1": fmean(store.scores(job.task.key, plan.record.metrics[0].key, len(job.test)))}
+    score_stored_cells(plan, store)
+    return {"f1": fmean(store.read_scores(job.task.key, plan.record.metrics[0].key, len(job.test)))}
 
 
 def _peak_gigabytes() -> float:

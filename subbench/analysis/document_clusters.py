@@ -8,19 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from subbench.analysis.estimates import Estimate, Influence
-from subbench.core.contracts import ALL
+from subbench.core.design import ALL
 from subbench.core.errors import SubbenchError
-from subbench.store.records import StudyRecord
-from subbench.store.store import Floats
-from subbench.store.store_set import StoreSet
+from subbench.store.file_formats import Floats
 
-ENOUGH_TITLES = 15
-"""Counted by Kish's effective number, so that one title with most of the examples doesn't pass for many."""
+ENOUGH_TITLES = 5
+"""Titles are counted by Kish's effective number, so one title with most of the examples doesn't pass for many."""
 
 
 @dataclass(frozen=True, eq=False)
 class Documents:
-    """`numbers` has each test example's, from 0. `unit` says what they are: titles, passages or a field's values."""
+    """`numbers` has each test example's document, from 0. `unit` is "title", "passage", "example" or a field."""
 
     unit: str
     numbers: NDArray[np.intp]
@@ -30,45 +28,79 @@ class Documents:
         return int(self.numbers.max()) + 1
 
 
-def find_documents(study: StudyRecord, shelf: StoreSet) -> Documents:
-    """An example that lacks a title, or the field that the study groups by, goes with its passage."""
-    facts, unit = shelf.test_facts(study.test), study.group_by
+def find_documents(
+    facts: Mapping[str, Floats], group_by: str | None, groups: Sequence[int | None], labels: Sequence[str | None] = ()
+) -> Documents:
+    """Sort the test examples into documents. One that lacks the title or the field goes with its passage.
+
+    `groups` has each example's group if `group_by` is an extra field, and `labels` its subdomain on some axis.
+    """
     passages = facts["passage"]
-    if unit is None:
-        sizes = np.bincount(_numbers(facts["document"], passages))
-        enough = sizes.sum() ** 2 / np.square(sizes).sum() >= ENOUGH_TITLES
-        unit = "title" if enough else "passage"
-    if unit == "title" and np.isnan(facts["document"]).all():
+    titles = facts["document"]
+    unit = group_by or _choose_unit(_number_documents(titles, passages), labels)
+    if unit == "title" and np.isnan(titles).all():
         unit = "passage"
-    known = {"title": facts["document"], "passage": passages, "example": np.arange(len(passages), dtype=float)}
-    groups = known[unit] if unit in known else np.array(shelf.groups(study.test, unit), float)
-    return Documents(unit, _numbers(groups, passages))
+    built_in = {"title": titles, "passage": passages, "example": np.arange(len(passages), dtype=float)}
+    values = built_in[unit] if unit in built_in else np.array(groups, float)
+    return Documents(unit, _number_documents(values, passages))
 
 
-def _numbers(groups: Floats, passages: Floats) -> NDArray[np.intp]:
+def _choose_unit(titles: NDArray[np.intp], labels: Sequence[str | None]) -> str:
+    """Go by title, unless there are too few, or each subdomain is one title and so has no titles to vary over."""
+    sizes = np.bincount(titles)
+    effective_count = sizes.sum() ** 2 / np.square(sizes).sum()
+    pairs = {(label, title) for label, title in zip(labels, titles.tolist(), strict=False) if label}
+    subdomains_are_titles = len(pairs) == len({label for label, _ in pairs}) > 1
+    return "title" if effective_count >= ENOUGH_TITLES and not subdomains_are_titles else "passage"
+
+
+def _number_documents(groups: Floats, passages: Floats) -> NDArray[np.intp]:
     return np.unique(np.where(np.isnan(groups), -1 - passages, groups), return_inverse=True)[1]
 
 
-class TestColumns:
+def choose_grouping(documents: Mapping[str | None, Documents]) -> str | None:
+    """Choose the most cautious of several `--group-by` values, given the documents that each makes.
+
+    A study that says that examples belong together is believed, whatever a later one leaves unsaid.
+    """
+    coarsest = [
+        choice
+        for choice, candidate in documents.items()
+        if not any(_is_finer(candidate, other) for other in documents.values())
+    ]
+    return min(coarsest, key=lambda choice: (choice is None, documents[choice].count))
+
+
+def _is_finer(first: Documents, second: Documents) -> bool:
+    """Tell whether the first only cuts the second's documents into parts."""
+    pairs = set(zip(first.numbers.tolist(), second.numbers.tolist(), strict=True))
+    return len(pairs) == first.count > second.count
+
+
+class MatrixColumns:
     """The columns of a matrix: which test examples each has, and in which documents."""
 
     def __init__(self, subdomains: Sequence[str], labels: Sequence[str | None], documents: Documents) -> None:
         self.documents = documents
-        labelled = np.array(labels, object)
-        self.members = {name: np.flatnonzero(labelled == name) for name in subdomains} | {ALL: np.arange(len(labels))}
+        label_array = np.array(labels, object)
+        self.members = {name: np.flatnonzero(label_array == name) for name in subdomains}
+        self.members[ALL] = np.arange(len(labels))
         self.counts = {name: len(members) for name, members in self.members.items()}
         if len(labels) != len(documents.numbers) or not all(self.counts.values()):
             raise SubbenchError("The store is damaged: an axis doesn't fit its test set. Run the study in a new --out.")
         self._columns = {name: _Column(members, documents) for name, members in self.members.items()}
 
-    def means(self, scores: Mapping[int, Floats], limits: tuple[float, float]) -> dict[str, Estimate]:
-        """Each column's mean, from each seed's score for every test example."""
+    def estimate_means(self, scores: Mapping[int, Floats], limits: tuple[float, float]) -> dict[str, Estimate]:
+        """Return each column's mean, from each seed's score for every test example."""
         seeds = tuple(sorted(scores))
         table = np.array([scores[seed] for seed in seeds])
         # Where a metric has no limit, the most extreme score in the whole test stands in for it.
         lowest = limits[0] if isfinite(limits[0]) else float(table.min())
         highest = limits[1] if isfinite(limits[1]) else float(table.max())
-        return {name: column.mean(seeds, table, limits, (lowest, highest)) for name, column in self._columns.items()}
+        return {
+            name: column.estimate_mean(seeds, table, limits, (lowest, highest))
+            for name, column in self._columns.items()
+        }
 
 
 class _Column:
@@ -90,7 +122,7 @@ class _Column:
         leverage = shares**2 / (1 - shares)
         self.freedom = float(1 / (np.square(shares).sum() + leverage.sum() ** 2 - np.square(leverage).sum()))
 
-    def mean(
+    def estimate_mean(
         self, seeds: tuple[int, ...], table: Floats, limits: tuple[float, float], extremes: tuple[float, float]
     ) -> Estimate:
         """`table` has a row for each seed, with the score of every test example."""

@@ -7,11 +7,9 @@ from math import isfinite
 import numpy as np
 
 from subbench.analysis.matrix import Matrix
-from subbench.core.contracts import ALL
 from subbench.core.example import Answer, Example
-from subbench.store.store_set import StoreSet
 
-_SHOWN = 2
+_EXAMPLES_SHOWN = 2
 
 
 @dataclass(frozen=True)
@@ -23,7 +21,7 @@ class ErrorExample:
 
 @dataclass(frozen=True)
 class ErrorExamples:
-    """Of the `total` test examples of one subdomain, `count` go this way and `reverse` the other."""
+    """Of the `total` test examples of one subdomain, `count` go this way and `reverse` go the other."""
 
     tested_on: str
     other: str
@@ -34,24 +32,38 @@ class ErrorExamples:
     drawn: Sequence[ErrorExample]
 
 
-def find_error_examples(matrix: Matrix, shelf: StoreSet, examples: Sequence[Example]) -> Iterator[ErrorExamples]:
-    """For each subdomain of a complete matrix, against the row that does worst on it, with the first seed.
+def find_error_examples(matrix: Matrix) -> Iterator[ErrorExamples]:
+    """For each subdomain of a complete matrix, set its own row against the row that does worst on it.
 
-    Right is the best score that the metric has, and wrong is at most half of it. Examples are drawn at random.
+    Right is the best score that the metric has, and wrong is at most half of it. The examples are drawn at random,
+    from the first seed. There are none without the dataset's text, or for a metric that has no best score.
     """
-    worst, best = matrix.metric.range[:: matrix.metric.sign]
-    seed, names = matrix.seeds[0], list(matrix.axis.subdomains)
-    stores = {name: (store, key) for name in names if (store := shelf.holder(key := matrix.cells[name][seed]))}
-    if not isfinite(best - worst) or any(store.published for store, _ in stores.values()):
+    low, high = matrix.metric.range
+    if not matrix.metric.sign or not isfinite(high - low):
         return
-    count = matrix.columns.counts[ALL]
-    shares = {n: (s.scores(key, matrix.metric.key, count) - worst) / (best - worst) for n, (s, key) in stores.items()}
-    predictions = {name: store.predictions(key) for name, (store, key) in stores.items()}
-    for name in names:
-        members = matrix.columns.members[name]
-        other = min((row for row in names if row != name), key=lambda row: shares[row][members].mean())
-        own, theirs = shares[name][members], shares[other][members]
-        found, reverse = members[(own == 1) & (theirs <= 0.5)], int(((theirs == 1) & (own <= 0.5)).sum())
-        chosen = np.random.default_rng(0).permutation(found)[:_SHOWN]
-        drawn = [ErrorExample(examples[at], predictions[name][at], predictions[other][at]) for at in chosen]
-        yield ErrorExamples(name, other, seed, len(members), len(found), reverse, drawn)
+    worst, best = (low, high) if matrix.metric.sign > 0 else (high, low)
+    seed = matrix.seeds[0]
+    marks = {}
+    predictions = {}
+    for row in matrix.design.row_names("subdomain"):
+        cell = matrix.loaded.cells[matrix.cells[row][seed]]
+        if cell.read_predictions is None:
+            return
+        predictions[row] = cell.read_predictions()
+        marks[row] = (cell.scores[matrix.metric.key] - worst) / (best - worst)
+    examples = matrix.loaded.read_examples()
+    if not examples:
+        return
+
+    for subdomain in marks:
+        members = matrix.columns.members[subdomain]
+        other = min((row for row in marks if row != subdomain), key=lambda row: marks[row][members].mean())
+        own_marks = marks[subdomain][members]
+        other_marks = marks[other][members]
+        only_own_is_right = members[(own_marks == 1) & (other_marks <= 0.5)]
+        only_other_is_right = members[(other_marks == 1) & (own_marks <= 0.5)]
+        chosen = np.random.default_rng(0).permutation(only_own_is_right)[:_EXAMPLES_SHOWN]
+        drawn = [ErrorExample(examples[i], predictions[subdomain][i], predictions[other][i]) for i in chosen]
+        yield ErrorExamples(
+            subdomain, other, seed, len(members), len(only_own_is_right), len(only_other_is_right), drawn
+        )

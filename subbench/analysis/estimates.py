@@ -9,18 +9,18 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from subbench.store.store import Floats
+from subbench.store.file_formats import Floats
 
 ALPHA = 0.05
 PSEUDO_EXAMPLES = 2
-"""How many are imagined at each extreme, as in Agresti and Coull's interval for a proportion."""
+"""How many examples are imagined at each extreme, as in Agresti and Coull's interval for a proportion."""
 _ROUNDING_ERROR = 1e-9
 
 Interval = tuple[float, float] | tuple[None, None]
 
 
 class Variance(NamedTuple):
-    """Of a mean, with its degrees of freedom."""
+    """The variance of a mean, with its degrees of freedom."""
 
     value: float
     freedom: float
@@ -67,9 +67,11 @@ class Estimate:
 
     @cached_property
     def between_seeds(self) -> Variance:
-        """Zero for one seed, which says nothing about it."""
+        """The variance between seeds. It is zero for one seed, which says nothing about it."""
         count = len(self.by_seed)
-        return Variance(float(self.by_seed.var(ddof=1)) / count, count - 1) if count > 1 else Variance(0.0, 1)
+        if count == 1:
+            return Variance(0.0, 1)
+        return Variance(float(self.by_seed.var(ddof=1)) / count, count - 1)
 
     @cached_property
     def between_documents(self) -> Variance:
@@ -84,7 +86,7 @@ class Estimate:
         return Variance(observed + imagined, _pooled_freedom(columns))
 
     def interval(self, alpha: float = ALPHA) -> Interval:
-        """The t interval, cut to the limits. There is none if nothing is known of the error."""
+        """Return the t interval, cut to the limits. There is none if nothing is known of the error."""
         half_width = margin([self.between_seeds, self.between_documents], alpha)
         low, high = self.value - half_width, self.value + half_width
         if not isfinite(half_width) or isclose(low, high, abs_tol=_ROUNDING_ERROR):
@@ -97,7 +99,7 @@ class Estimate:
 
 
 def weighted_sum(parts: Sequence[Estimate], weights: Sequence[float], limits: tuple[float, float]) -> Estimate:
-    """Their weighted sum, seed by seed and document by document. They must have the same seeds."""
+    """Add the parts up, seed by seed and document by document. They must have the same seeds."""
     assert all(part.seeds == parts[0].seeds for part in parts)
     by_seed = np.zeros(len(parts[0].seeds))
     for part, weight in zip(parts, weights, strict=True):
@@ -113,7 +115,7 @@ def mean(parts: Sequence[Estimate]) -> Estimate:
 
 
 def ratio(dividend: Estimate, divisor: Estimate) -> Estimate | None:
-    """By the delta method. None if the divisor is zero. If it only may be zero, the ratio has no interval."""
+    """Divide by the delta method. Return None if the divisor is zero. If it only may be, there is no interval."""
     if not divisor.value:
         return None
     value = dividend.value / divisor.value
@@ -128,18 +130,18 @@ def ratio(dividend: Estimate, divisor: Estimate) -> Estimate | None:
 
 
 def margin(parts: Sequence[Variance], alpha: float = ALPHA) -> float:
-    """Half the width of the t interval."""
-    total = _added(parts)
+    """Return half the width of the t interval."""
+    total = _add_variances(parts)
     return float(stdtrit(total.freedom, 1 - alpha / 2)) * sqrt(total.value)
 
 
 def p_value(first: Estimate, second: Estimate) -> float:
-    """Of a two-sided t test, paired by test document. It is 1 if nothing is known of the error.
+    """Return that of a two-sided t test, paired by test document. It is 1 if nothing is known of the error.
 
     Seeds are not paired: three pairs leave two degrees of freedom, and then equals differ in 7% of tests.
     """
     paired = Estimate((), np.zeros(1), *_weighted_errors([first, second], [1, -1]))
-    total = _added([first.between_seeds, second.between_seeds, paired.between_documents])
+    total = _add_variances([first.between_seeds, second.between_seeds, paired.between_documents])
     error = sqrt(total.value)
     if not isfinite(error) or error < _ROUNDING_ERROR:
         return 1.0
@@ -147,7 +149,7 @@ def p_value(first: Estimate, second: Estimate) -> float:
 
 
 def _weighted_errors(parts: Sequence[Estimate], weights: Sequence[float]) -> tuple[Floats, dict[bytes, Influence]]:
-    """The `by_document` and the `by_column` of a weighted sum."""
+    """Return the `by_document` and the `by_column` of a weighted sum."""
     by_document = np.zeros(len(parts[0].by_document))
     by_column: dict[bytes, Influence] = {}
     for part, weight in zip(parts, weights, strict=True):
@@ -161,7 +163,7 @@ def _weighted_errors(parts: Sequence[Estimate], weights: Sequence[float]) -> tup
 
 
 def _pooled_freedom(columns: Iterable[Influence]) -> float:
-    """The harmonic mean of the columns' degrees of freedom, each weighted by the variance to be expected of it.
+    """Return the harmonic mean of the columns' degrees of freedom, weighted by the variances to be expected.
 
     The observed variances would be bad weights: a small column whose examples agree by chance would count for nothing.
     It is a mean, and not a sum, because columns may share their documents.
@@ -172,9 +174,11 @@ def _pooled_freedom(columns: Iterable[Influence]) -> float:
     return sum(part.value for part in expected) / sum(part.value / part.freedom for part in expected)
 
 
-def _added(parts: Sequence[Variance]) -> Variance:
-    """With Welch-Satterthwaite degrees of freedom."""
+def _add_variances(parts: Sequence[Variance]) -> Variance:
+    """Add variances, with Welch-Satterthwaite degrees of freedom."""
     total = sum(part.value for part in parts)
     if not isfinite(total):
         return Variance(nan, 1)
-    return Variance(total, 1 / sum((p.value / total) ** 2 / p.freedom for p in parts if p.value) if total else 1)
+    if not total:
+        return Variance(total, 1)
+    return Variance(total, 1 / sum((part.value / total) ** 2 / part.freedom for part in parts if part.value))

@@ -1,11 +1,12 @@
 """Leaderboards. One holds only what shares the training data, the test examples, the subdomains and the size."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 from subbench.analysis.estimates import Estimate
+from subbench.analysis.loaded_study import LoadedStudy
 from subbench.analysis.matrix import Matrix
 from subbench.analysis.ranks import rank_ranges
 from subbench.core.grouping import group_items
@@ -14,7 +15,6 @@ from subbench.core.recipe import Recipe
 from subbench.store.records import AxisRecord, MetricRecord, ModelRecord, StudyRecord
 
 BoardKind = Literal["trained", "already fine-tuned", "only tested"]
-_KINDS: Sequence[BoardKind] = ("trained", "already fine-tuned", "only tested")
 
 
 @dataclass(frozen=True)
@@ -28,17 +28,24 @@ class RankedModel:
 
 @dataclass(frozen=True, eq=False)
 class Board:
-    study: StudyRecord
+    loaded: LoadedStudy
     axis: AxisRecord
     size: int
     metric: MetricRecord
     kind: BoardKind
     matrices: Sequence[Matrix]
 
+    @property
+    def study(self) -> StudyRecord:
+        return self.loaded.record
+
     @cached_property
-    def entries(self) -> list[RankedModel]:
-        """The complete matrices, best first."""
-        scored = [(m, score) for m in self.matrices if (score := m.out_of_subdomain if m.trained else m.worst)]
+    def ranked(self) -> list[RankedModel]:
+        """The models whose matrices are complete, the best first."""
+        scored = []
+        for matrix in self.matrices:
+            if score := matrix.out_of_subdomain if matrix.trained else matrix.worst:
+                scored.append((matrix, score))
         scored.sort(key=lambda pair: (-self.metric.sign * pair[1].value, pair[0].model.name))
         ranges = rank_ranges([score for _, score in scored], self.metric.sign)
         return [RankedModel(matrix, score, ranks) for (matrix, score), ranks in zip(scored, ranges, strict=True)]
@@ -46,41 +53,54 @@ class Board:
     @property
     def absent(self) -> list[ModelRecord]:
         """The models on this data that have no complete matrix here."""
-        ranked = {entry.matrix.model.name for entry in self.entries}
-        return [m for m in self.study.models if _kind(self.study, m) == self.kind and m.name not in ranked]
+        ranked_names = {model.matrix.model.name for model in self.ranked}
+        candidates = [model for model in self.study.models if _kind_of(self.study, model) == self.kind]
+        return [model for model in candidates if model.name not in ranked_names]
 
     @property
     def recipe_differences(self) -> list[str]:
-        """The options of the recipe in which its ranked models differ."""
-        recipes = [entry.matrix.model.options for entry in self.entries]
-        return [name for name in options_of(Recipe) if len({repr(one[name]) for one in recipes if name in one}) > 1]
+        """The options of the recipe in which the ranked models differ."""
+        recipes = [model.matrix.model.options for model in self.ranked]
+        values = {name: {repr(recipe[name]) for recipe in recipes if name in recipe} for name in options_of(Recipe)}
+        return [name for name in values if len(values[name]) > 1]
 
     @property
     def provisional(self) -> bool:
-        return any(entry.matrix.trained and len(entry.score.seeds) == 1 for entry in self.entries)
+        """Whether a trained model has only one seed."""
+        return any(model.matrix.trained and len(model.score.seeds) == 1 for model in self.ranked)
 
 
 def build_boards(matrices: Iterable[Matrix]) -> list[Board]:
-    ranked = (matrix for matrix in matrices if matrix.metric.sign)
-    groups = group_items(ranked, lambda m: (m.study.data, m.axis.key, m.size, m.metric.key, _kind(m.study, m.model)))
-    found = [
-        Board(first.study, first.axis, first.size, first.metric, _kind(first.study, first.model), group)
-        for group in groups.values()
-        for first in group[:1]
-    ]
-    return sorted(found, key=lambda board: _KINDS.index(board.kind))
+    """A metric that only describes predictions gets no board."""
+    rankable = (matrix for matrix in matrices if matrix.metric.sign)
+    boards = []
+    for group in group_items(rankable, _what_must_be_equal).values():
+        first = group[0]
+        kind = _kind_of(first.study, first.model)
+        boards.append(Board(first.loaded, first.axis, first.size, first.metric, kind, group))
+    return sorted(boards, key=lambda board: get_args(BoardKind).index(board.kind))
 
 
-def default_boards(found: Sequence[Board], every_size: bool = False, every_metric: bool = False) -> list[Board]:
-    """One for each axis: by the first metric, at the largest of the sizes that rank the most models."""
-    groups = group_items(
-        found, lambda b: (b.study.data, b.axis.key, b.kind, every_size and b.size, every_metric and b.metric.key)
-    )
-    return [
-        max(group, key=lambda b: (len(b.entries), -b.study.metrics.index(b.metric), b.size if b.entries else -b.size))
-        for group in groups.values()
-    ]
+def default_boards(boards: Sequence[Board], every_size: bool = False, every_metric: bool = False) -> list[Board]:
+    """Choose one board for each axis: by the first metric, at the largest of the sizes that rank the most models."""
+
+    def subject(board: Board) -> Hashable:
+        size = board.size if every_size else None
+        metric = board.metric.key if every_metric else None
+        return board.study.data, board.axis.key, board.kind, size, metric
+
+    def preference(board: Board) -> tuple[int, int, int]:
+        size = board.size if board.ranked else -board.size  # Of unfinished boards, the smallest is nearest to done.
+        return len(board.ranked), -board.study.metrics.index(board.metric), size
+
+    return [max(group, key=preference) for group in group_items(boards, subject).values()]
 
 
-def _kind(study: StudyRecord, model: ModelRecord) -> BoardKind:
-    return "only tested" if study.train is None else "already fine-tuned" if model.fine_tuned else "trained"
+def _what_must_be_equal(matrix: Matrix) -> Hashable:
+    return matrix.study.data, matrix.axis.key, matrix.size, matrix.metric.key, _kind_of(matrix.study, matrix.model)
+
+
+def _kind_of(study: StudyRecord, model: ModelRecord) -> BoardKind:
+    if not study.trains:
+        return "only tested"
+    return "already fine-tuned" if model.fine_tuned else "trained"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from subbench.analysis.contrasts import row_contrast
 from subbench.analysis.estimates import Estimate, ratio
 from subbench.analysis.matrix import Matrix
 from subbench.store.records import AxisRecord
@@ -11,18 +12,24 @@ Comparison = Literal["ratio", "difference"]
 
 
 def compared_rows(axis: AxisRecord) -> tuple[str, str]:
-    """For an axis of two subdomains. The paper takes short from long, and back from front."""
+    """Order an axis's two subdomains as the paper does: it takes short from long, and back from front."""
     first, second = axis.subdomains
     return (second, first) if (first, second) == ("short", "long") else (first, second)
 
 
-def comparison(matrix: Matrix, tested_on: str, kind: Comparison) -> Estimate | None:
-    """Two rows within one column. None where a cell is missing or the divisor is zero."""
-    one, other = (matrix.rows.get(name) for name in compared_rows(matrix.axis))
-    if not (one and other and matrix.entries):
+def compare_rows(matrix: Matrix, tested_on: str, kind: Comparison) -> Estimate | None:
+    """Compare the two rows within one column. Return None where a cell is missing or the divisor is zero."""
+    if not matrix.entries:
         return None
-    return one[tested_on].minus(other[tested_on]) if kind == "difference" else ratio(one[tested_on], other[tested_on])
+    contrast = row_contrast(*compared_rows(matrix.axis), tested_on)
+    if kind == "difference":
+        return matrix.estimate(contrast)
+    dividend = matrix.mean_of(contrast.first)
+    divisor = matrix.mean_of(contrast.second)
+    return ratio(dividend, divisor) if dividend and divisor else None
 
 
-def curve(by_size: Sequence[Matrix], trained_on: str, tested_on: str) -> list[Estimate | None]:
-    return [row[tested_on] if (row := matrix.rows.get(trained_on)) else None for matrix in by_size]
+def learning_curve(by_size: Sequence[Matrix], trained_on: str, tested_on: str) -> list[Estimate | None]:
+    """Return one entry's score at each size."""
+    rows = [matrix.rows.get(trained_on) for matrix in by_size]
+    return [row[tested_on] if row else None for row in rows]

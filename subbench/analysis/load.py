@@ -1,68 +1,90 @@
-"""The part of some stores that a command asks to see."""
+"""Reads studies and their scores from stores. No other part of analysis or reporting opens a store."""
 
-import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 
-from subbench.analysis.groupings import with_grouping
-from subbench.analysis.matrix import Matrix, build_matrices
+from subbench.analysis.build_matrices import build_matrices
+from subbench.analysis.document_clusters import Documents, choose_grouping, find_documents
+from subbench.analysis.filter_studies import filter_studies
+from subbench.analysis.loaded_study import FinishedCell, LoadedStudy, SourceStudy
+from subbench.analysis.matrix import Matrix
 from subbench.analysis.merge_studies import merge_studies
-from subbench.core.errors import SubbenchError, did_you_mean
+from subbench.core.errors import SubbenchError
+from subbench.core.sequences import unique
+from subbench.store.filters import Filters
+from subbench.store.group_numbers import BUILT_IN_GROUPINGS
 from subbench.store.records import StudyRecord
+from subbench.store.store import Store
 from subbench.store.store_set import StoreSet
-from subbench.study.settings import ViewSettings
 
 
-def load_matrices(shelf: StoreSet, view: ViewSettings) -> list[Matrix]:
-    """Finished or not. It is an error if no cell of them is."""
-    studies = merge_studies([study for study, _ in shelf.sources], view.older)
-    folders = ", ".join(str(store.folder) for store in shelf.stores)
-    if not any(shelf.holder(cell.key) for study in studies for cell in study.cells):
+def load_matrices(stores: StoreSet, filters: Filters) -> list[Matrix]:
+    """Merge the stores' studies, and return the matrices that fit the filters, finished or not."""
+    studies = merge_studies(stores.records, filters.older)
+    folders = ", ".join(str(store.folder) for store in stores.stores)
+    if not any(stores.store_for(cell.key) for study in studies for cell in study.cells):
         raise SubbenchError(f"There is no finished cell in {folders}. Use `subbench run` or `subbench eval` first.")
-    datasets = _chosen("dataset", view.dataset, (study.dataset for study in studies))
-    axes = _chosen("axis", view.axis, (axis.name for study in studies for axis in study.axes))
-    models = _chosen("model", view.model, (model.name for study in studies for model in study.models))
-    metrics = _chosen("metric", view.metric, (metric.name for study in studies for metric in study.metrics))
-    stored_sizes = sorted({cell.size for study in studies for cell in study.cells})
-    sizes = _chosen("size", [str(size) for size in view.size], map(str, stored_sizes))
-    narrowed = [
-        replace(
-            study,
-            axes=[axis for axis in study.axes if axis.name in axes],
-            models=[model for model in study.models if model.name in models],
-            metrics=[metric for metric in study.metrics if metric.name in metrics],
-            cells=[c for c in study.cells if c.axis in axes and c.model in models and str(c.size) in sizes],
-            notes=[note for note in study.notes if not note.startswith(_openings(study, axes, models))],
-            f1=study.f1_key,
-        )
-        for study in studies
-        if study.dataset in datasets
-    ]
-    narrowed = [with_grouping(study, shelf, view.group_by) for study in narrowed if study.cells]
-    found = [matrix for study in narrowed for matrix in build_matrices(study, shelf)]
-    if not any(row for matrix in found for row in matrix.rows.values()):
+    matrices: list[Matrix] = []
+    for study in filter_studies(studies, filters):
+        grouped_study = _set_grouping(study, stores, filters.group_by)
+        matrices += build_matrices(load_study(grouped_study, stores))
+    if not any(matrix.has_scores for matrix in matrices):
         raise SubbenchError(f"No scored cell in {folders} fits all of these filters. Leave some out, or add --older.")
-    return found
+    return matrices
 
 
-def _openings(study: StudyRecord, axes: Collection[str], models: Collection[str]) -> tuple[str, ...]:
-    """How the notes begin that are about an axis or a model which is filtered out."""
-    names = [axis.name for axis in study.axes if axis.name not in axes]
-    names += [model.name for model in study.models if model.name not in models]
-    return tuple(f"{name}: " for name in names)
+def load_study(study: StudyRecord, stores: StoreSet) -> LoadedStudy:
+    facts = stores.read_test_facts(study.test)
+    example_count = len(facts["passage"])
+    metrics = [metric.key for metric in study.metrics]
+    if study.f1:
+        metrics = unique([*metrics, study.f1])
+    cells = {}
+    for key in unique(cell.key for cell in study.cells):
+        if store := stores.store_for(key):
+            cells[key] = _load_cell(store, key, metrics, example_count)
+    labels = {axis.name: stores.read_test_labels(axis.partition) for axis in study.axes}
+    groups = _read_groups(study, study.group_by, stores)
+    documents = {axis: find_documents(facts, study.group_by, groups, labels[axis]) for axis in labels}
+    read_examples = cache(partial(stores.read_test_examples, study.test))
+    return LoadedStudy(study, _find_sources(study, stores), cells, facts, labels, documents, read_examples)
 
 
-def _chosen(kind: str, wanted: Sequence[str], stored: Iterable[str]) -> Collection[str]:
-    """A name that nothing has in full also stands for those that add options or a number to it."""
-    names = list(dict.fromkeys(stored))
-    chosen = set() if wanted else set(names)
-    for name in wanted:
-        pattern = rf"{re.escape(name)}( \((held out|older)\))?(:[\w-]+=.*)?( \(\d+\))?"
-        kin = [other for other in names if re.fullmatch(pattern, other, re.S)]
-        if not kin:
-            known = [other for other in names if other not in ("", "0")]
-            advice = (kind != "size" and did_you_mean(name, known)) or f" They have: {', '.join(known) or 'none'}."
-            raise SubbenchError(f"There is no {kind} '{name}' in the stores.{advice}")
-        older = [other for other in kin if other.startswith(f"{name} (older)")]
-        chosen.update([name, *older] if name in kin else kin)
-    return chosen
+def _load_cell(store: Store, key: str, metrics: Sequence[str], example_count: int) -> FinishedCell:
+    scored_by = [metric for metric in metrics if store.has_scores(key, metric)]
+    return FinishedCell(
+        details=store.read_details(key),
+        scores={metric: store.read_scores(key, metric, example_count) for metric in scored_by},
+        read_facts=partial(store.read_facts, "cells", key, example_count),
+        read_predictions=None if store.published else partial(store.read_predictions, key),
+    )
+
+
+def _find_sources(study: StudyRecord, stores: StoreSet) -> list[SourceStudy]:
+    return [
+        SourceStudy(record, store.folder, store.published)
+        for record, store in stores.studies
+        if record.data == study.data
+    ]
+
+
+def _read_groups(study: StudyRecord, group_by: str | None, stores: StoreSet) -> Sequence[int | None]:
+    """Return each test example's group if `group_by` names an extra field."""
+    if group_by is None or group_by in BUILT_IN_GROUPINGS:
+        return []
+    return stores.read_groups(study.test, group_by)
+
+
+def _set_grouping(merged: StudyRecord, stores: StoreSet, group_by: str | None) -> StudyRecord:
+    """Give a merged study the `--group-by` that is asked for, or else the most cautious of its sources' choices."""
+    choices = [group_by] if group_by else unique(source.record.group_by for source in _find_sources(merged, stores))
+    if len(choices) == 1:
+        return replace(merged, settings={"group_by": choices[0]})
+    facts = stores.read_test_facts(merged.test)
+    documents: dict[str | None, Documents] = {
+        choice: find_documents(facts, choice, _read_groups(merged, choice, stores)) for choice in choices
+    }
+    chosen = choose_grouping(documents)
+    note = f"The studies of {merged.dataset} differ in --group-by. All intervals go by {documents[chosen].unit}."
+    return replace(merged, settings={"group_by": chosen}, notes=[*merged.notes, note])

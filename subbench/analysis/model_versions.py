@@ -8,12 +8,12 @@ from subbench.core.recipe import Recipe
 from subbench.store.records import ModelRecord, StudyRecord
 
 ModelId = tuple[str, str]
-"""A model's key and its name. Two systems that gave the same predictions have one key."""
+"""A model's key and its name. The key alone won't do: two systems that gave the same predictions have one key."""
 
 
 @dataclass(frozen=True)
-class Version:
-    """`ids` are all under which studies have run it. `age` counts the studies that came after its last."""
+class ModelVersion:
+    """`ids` are all those under which studies have run it. `age` counts the studies that came after its last."""
 
     model: ModelRecord
     ids: Sequence[ModelId]
@@ -21,34 +21,37 @@ class Version:
     is_outdated: bool
 
 
-def model_versions(studies: Sequence[StudyRecord]) -> list[Version]:
-    """In the order of their first studies. Give studies on the same data, the oldest first."""
-    models = {(model.key, model.name): model for study in studies for model in study.models}
-    ages = {(model.key, model.name): len(studies) - at for at, study in enumerate(studies, 1) for model in study.models}
-    newer = {model_id: [other for other in models if ages[other] < ages[model_id]] for model_id in models}
-    ids_of: dict[ModelId, list[ModelId]] = {}
+def find_model_versions(studies: Sequence[StudyRecord]) -> list[ModelVersion]:
+    """Give studies on the same data, the oldest first. The versions are in the order of their first studies."""
+    models: dict[ModelId, ModelRecord] = {}
+    ages: dict[ModelId, int] = {}
+    for number, study in enumerate(studies, 1):
+        for model in study.models:
+            models[model.key, model.name] = model
+            ages[model.key, model.name] = len(studies) - number
+    newer_ids = {model_id: [other for other in models if ages[other] < ages[model_id]] for model_id in models}
+
+    ids_by_newest: dict[ModelId, list[ModelId]] = {}
     for model_id, model in models.items():
-        renamings = [other for other in newer[model_id] if _is_same_model(model, models[other])]
-        ids_of.setdefault(min(renamings, key=ages.__getitem__, default=model_id), []).append(model_id)
-    return [
-        Version(
-            models[model_id],
-            ids,
-            ages[model_id],
-            is_outdated=any(_takes_the_name(models[other], models[model_id]) for other in newer[model_id]),
-        )
-        for model_id, ids in ids_of.items()
-    ]
+        renamings = [other for other in newer_ids[model_id] if _differ_only_in_label(model, models[other])]
+        newest_id = min(renamings, key=ages.__getitem__, default=model_id)
+        ids_by_newest.setdefault(newest_id, []).append(model_id)
+
+    versions = []
+    for model_id, ids in ids_by_newest.items():
+        is_outdated = any(_corrects(models[other], models[model_id]) for other in newer_ids[model_id])
+        versions.append(ModelVersion(models[model_id], ids, ages[model_id], is_outdated))
+    return versions
 
 
-def _is_same_model(first: ModelRecord, second: ModelRecord) -> bool:
-    """Whether they differ only in their label."""
+def _differ_only_in_label(first: ModelRecord, second: ModelRecord) -> bool:
     return first.key == second.key and first.origin is not None and first.origin == second.origin
 
 
-def _takes_the_name(newer: ModelRecord, older: ModelRecord) -> bool:
-    """Another recipe is another experiment, and both stay. Any other change is a correction."""
-    if (newer.family or newer.name) != (older.family or older.name):
+def _corrects(newer: ModelRecord, older: ModelRecord) -> bool:
+    """Another recipe is another experiment, and both stay. Any other change under one name is a correction."""
+    is_namesake = newer.family == older.family if newer.family and older.family else newer.name == older.name
+    if not is_namesake:
         return False
-    shared = options_of(Recipe).keys() & newer.options.keys() & older.options.keys()
-    return all(newer.options[name] == older.options[name] for name in shared)
+    shared_options = options_of(Recipe).keys() & newer.options.keys() & older.options.keys()
+    return all(newer.options[name] == older.options[name] for name in shared_options)

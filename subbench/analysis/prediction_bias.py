@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from subbench.analysis.matrix import Matrix
-from subbench.store.store import Floats
-from subbench.store.store_set import StoreSet
+from subbench.store.file_formats import Floats
 
 _LENGTH_EDGES = (1, 2, 3, 4, 6, 9, 14, 22, 35, 55)
 _POSITION_EDGES = (0, 12.5, 25, 37.5, 50, 62.5, 75, 87.5)
+_SMALLEST_BIN = 0.01  # The mean of a smaller share of the examples would be noise.
 
 
 @dataclass(frozen=True)
 class BinnedMeans:
-    """Test examples in bins of their `gold` value, and the mean `predicted` in each by each training subdomain."""
+    """The test examples are binned by a gold value. Each bin has its mean `gold`, and each row's mean `predicted`."""
 
     gold: Sequence[float]
     predicted: Mapping[str, Sequence[float]]
@@ -23,41 +23,41 @@ class BinnedMeans:
 
 @dataclass(frozen=True)
 class PredictionBias:
-    """`words` is the mean length of all predictions. A position is a percentage of the passage."""
+    """`words` is the mean length of each row's predictions. A position is a percentage of the passage."""
 
     words: Mapping[str, float]
     length: BinnedMeans
     position: BinnedMeans
 
 
-def measure_bias(matrix: Matrix, shelf: StoreSet) -> PredictionBias:
-    """For a complete matrix of trained models, over its seeds."""
-    gold = shelf.test_facts(matrix.study.test)
-    count = len(gold["words"])
-    facts = {
-        name: [store.facts("cells", key, count) for seed in matrix.seeds if (store := shelf.holder(key := keys[seed]))]
-        for name, keys in matrix.cells.items()
-        if name in matrix.axis.subdomains
-    }
-    words, starts = ({name: np.array([c[fact] for c in facts[name]]) for name in facts} for fact in ("words", "start"))
-    scale = 100 / np.maximum(gold["context_characters"], 1)
+def measure_bias(matrix: Matrix) -> PredictionBias:
+    """Measure the subdomains' rows of a complete, trained matrix, over its seeds."""
+    gold = matrix.loaded.test_facts
+    percent_per_character = 100 / np.maximum(gold["context_characters"], 1)
+    lengths: dict[str, Floats] = {}
+    positions: dict[str, Floats] = {}
+    for row in matrix.design.row_names("subdomain"):
+        facts = [matrix.loaded.cells[matrix.cells[row][seed]].read_facts() for seed in matrix.seeds]
+        lengths[row] = np.array([of_seed["words"] for of_seed in facts])
+        positions[row] = np.array([of_seed["start"] for of_seed in facts]) * percent_per_character
     return PredictionBias(
-        {name: float(found.mean()) for name, found in words.items()},
-        _binned(gold["words"], words, _LENGTH_EDGES),
-        _binned(gold["start"] * scale, {name: found * scale for name, found in starts.items()}, _POSITION_EDGES),
+        words={row: float(words.mean()) for row, words in lengths.items()},
+        length=_bin_means(gold["words"], lengths, _LENGTH_EDGES),
+        position=_bin_means(gold["start"] * percent_per_character, positions, _POSITION_EDGES),
     )
 
 
-def _binned(gold: Floats, predicted: Mapping[str, Floats], edges: Sequence[float]) -> BinnedMeans:
-    """A bin with under 1% of the examples is left out: its mean would be noise."""
-    numbers = np.where(np.isnan(gold), 0, np.digitize(gold, edges))
-    bins = [members for at in range(len(edges)) if (members := numbers == at + 1).mean() >= 0.01]
+def _bin_means(gold: Floats, predicted: Mapping[str, Floats], edges: Sequence[float]) -> BinnedMeans:
+    """`predicted` has, for each row, a table of seeds by examples."""
+    bin_numbers = np.where(np.isnan(gold), 0, np.digitize(gold, edges))
+    bins = [bin_numbers == number for number in range(1, len(edges) + 1)]
+    bins = [members for members in bins if members.mean() >= _SMALLEST_BIN]
     return BinnedMeans(
         [float(gold[members].mean()) for members in bins],
-        {name: [_mean(found[:, members]) for members in bins] for name, found in predicted.items()},
+        {row: [_mean_of_known(values[:, members]) for members in bins] for row, values in predicted.items()},
     )
 
 
-def _mean(values: Floats) -> float:
+def _mean_of_known(values: Floats) -> float:
     known = values[~np.isnan(values)]
     return float(known.mean()) if len(known) else np.nan

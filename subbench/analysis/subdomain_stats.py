@@ -1,10 +1,13 @@
-"""What the subdomains of one split hold."""
+"""What the subdomains of one split hold: the numbers of `subbench describe`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import sqrt
-from typing import Any, Self
 
+import numpy as np
+from numpy.typing import NDArray
+
+from subbench.core.contracts import Split
+from subbench.store.file_formats import Floats
 from subbench.store.records import Partition
 
 MEASURES = (
@@ -15,7 +18,7 @@ MEASURES = (
 
 @dataclass(frozen=True)
 class Group:
-    """Some examples. `share` is a fraction of the group above; a mean is None where nothing can be measured."""
+    """Some examples. `share` is a fraction of the group above. A mean is None where nothing can be measured."""
 
     rule: str
     count: int
@@ -34,44 +37,46 @@ class SubdomainStats:
     by: str | None
     whole: Group
 
-    @classmethod
-    def of(
-        cls,
-        dataset: str,
-        split: str,
-        axis: tuple[str, Partition],
-        by: tuple[str, Partition] | None,
-        measured: Sequence[Sequence[float | None]],
-    ) -> Self:
-        """`measured` has each example's value, for each of `MEASURES`."""
-        import numpy as np
-
-        values = np.array(measured, float)
-        levels = [
-            (part.rules, np.array(part.train, object))
-            if split == "train"
-            else (part.test_rules, np.array(part.test, object))
-            for _, part in ([axis, by] if by else [axis])
-        ]
-
-        def group(rule: str, members: Any, above: int, depth: int) -> Group:
-            count = int(members.sum())
-            known = [row[~np.isnan(row)] for row in values[:, members]]
-            means = {name: float(row.mean()) if len(row) else None for name, row in zip(MEASURES, known, strict=True)}
-            rules, labels = levels[depth] if depth < len(levels) else ({}, None)
-            parts = {name: group(text, members & (labels == name), count, depth + 1) for name, text in rules.items()}
-            return Group(rule, count, count / above if above else None, means, parts)
-
-        return cls(dataset, split, axis[0], by[0] if by else None, group("", np.ones(values.shape[1], bool), 0, 0))
-
     @property
     def association(self) -> float | None:
-        """Cramér's V of the two axes: 0 if they are independent, 1 if one decides the other."""
-        import numpy as np
+        """Cramér's V of the two axes: 0 if they are independent, and 1 if one decides the other."""
+        from scipy.stats.contingency import association
 
         counts = np.array([[part.count for part in row.parts.values()] for row in self.whole.parts.values()])
         counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
-        if min(counts.shape) < 2:
-            return None
-        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
-        return sqrt(((counts - expected) ** 2 / expected).sum() / counts.sum() / (min(counts.shape) - 1))
+        return float(association(counts)) if min(counts.shape) >= 2 else None
+
+
+def summarize_split(split: Split, partitions: Sequence[Partition], measures: Sequence[Sequence[float | None]]) -> Group:
+    """Divide a split by the first partition, and each part by the next.
+
+    `measures` has every example's value for each of `MEASURES`.
+    """
+    values = np.array(measures, float)
+    levels = [
+        (partition.rules, np.array(partition.train, object))
+        if split == "train"
+        else (partition.test_rules, np.array(partition.test, object))
+        for partition in partitions
+    ]
+    return _summarize("", np.ones(values.shape[1], bool), 0, values, levels)
+
+
+def _summarize(
+    rule: str,
+    members: NDArray[np.bool_],
+    count_above: int,
+    values: Floats,
+    levels: Sequence[tuple[Mapping[str, str], NDArray[np.object_]]],
+) -> Group:
+    count = int(members.sum())
+    means = {}
+    for name, row in zip(MEASURES, values[:, members], strict=True):
+        known = row[~np.isnan(row)]
+        means[name] = float(known.mean()) if len(known) else None
+    parts = {}
+    if levels:
+        rules, labels = levels[0]
+        for name, part_rule in rules.items():
+            parts[name] = _summarize(part_rule, members & (labels == name), count, values, levels[1:])
+    return Group(rule, count, count / count_above if count_above else None, means, parts)

@@ -12,7 +12,7 @@ from subbench.store.records import MetricRecord
 Verdict = Literal["undertrained", "negligible", "gap", "unclear"]
 UNDERTRAINED_F1 = 20
 NEGLIGIBLE_SHARE = 0.02
-"""Of a metric's range: 2 points of F1."""
+"""A gap within this share of a metric's range is negligible. That is 2 points of F1."""
 
 
 @dataclass(frozen=True)
@@ -33,52 +33,61 @@ class Finding:
 
     @property
     def needs_seeds(self) -> bool:
-        """Whether twice the seeds would narrow the interval more than twice the test documents."""
+        """Whether twice the seeds would narrow the interval more than twice the test documents would."""
         seeds, documents = self.gap.between_seeds, self.gap.between_documents
-        return margin([_doubled(seeds), documents]) < margin([seeds, _doubled(documents)])
+        return margin([_with_twice_the_data(seeds), documents]) < margin([seeds, _with_twice_the_data(documents)])
 
 
 def judge_gap(matrix: Matrix) -> Finding | None:
+    """Return None if the matrix has no gap."""
     if not matrix.trained:
-        return _between_subdomains(matrix)
-    if not (gap := matrix.gap):
+        return _judge_best_against_worst(matrix)
+    gap = matrix.gap
+    if gap is None:
         return None
     if len(gap.seeds) == 1:  # One seed says nothing about the noise of training.
         return Finding(gap, None)
-    return Finding(gap, "undertrained" if is_undertrained(matrix) else _verdict(gap, matrix.metric, ALPHA))
+    if is_undertrained(matrix):
+        return Finding(gap, "undertrained")
+    return Finding(gap, _choose_verdict(gap, matrix.metric, ALPHA))
 
 
 def is_undertrained(matrix: Matrix) -> bool:
-    return matrix.f1 is not None and matrix.f1 < UNDERTRAINED_F1
+    return matrix.answerable_f1 is not None and matrix.answerable_f1 < UNDERTRAINED_F1
 
 
 def negligible_within(metric: MetricRecord) -> float | None:
-    span = metric.range[1] - metric.range[0]
-    return NEGLIGIBLE_SHARE * span if isfinite(span) else None
+    """Return how far from zero a gap is still negligible. An unbounded metric has no such distance."""
+    low, high = metric.range
+    return NEGLIGIBLE_SHARE * (high - low) if isfinite(high - low) else None
 
 
-def _between_subdomains(matrix: Matrix) -> Finding | None:
+def _judge_best_against_worst(matrix: Matrix) -> Finding | None:
     """The pair is picked by its scores, so its interval is widened for all the pairs, by Bonferroni's rule."""
-    scores, metric = {name: entry for (_, name), entry in matrix.entries.items()}, matrix.metric
-    names = sorted(scores, key=lambda name: -metric.sign * scores[name].value)
-    if len(names) < 2 or not metric.sign:
+    metric = matrix.metric
+    scores = {place.tested_on: entry for place, entry in matrix.entries.items()}
+    if len(scores) < 2 or not metric.sign:
         return None
-    gaps = {(better, worse): scores[better].minus(scores[worse]) for better, worse in combinations(names, 2)}
-    widest, alpha = (names[0], names[-1]), ALPHA / len(gaps)
-    verdict = _verdict(gaps[widest], metric, alpha)
-    if verdict == "negligible" and any(_verdict(gap, metric, alpha) != verdict for gap in gaps.values()):
+    best_first = sorted(scores, key=lambda name: -metric.sign * scores[name].value)
+    gaps = {(better, worse): scores[better].minus(scores[worse]) for better, worse in combinations(best_first, 2)}
+    alpha = ALPHA / len(gaps)
+    widest = best_first[0], best_first[-1]
+    verdict = _choose_verdict(gaps[widest], metric, alpha)
+    if verdict == "negligible" and any(_choose_verdict(gap, metric, alpha) != verdict for gap in gaps.values()):
         verdict = "unclear"
     return Finding(gaps[widest], verdict, alpha, widest)
 
 
-def _verdict(gap: Estimate, metric: MetricRecord, alpha: float) -> Verdict:
+def _choose_verdict(gap: Estimate, metric: MetricRecord, alpha: float) -> Verdict:
     low, high = gap.interval(alpha)
     if low is None or high is None:
         return "unclear"
-    if (limit := negligible_within(metric)) is not None and -limit <= low and high <= limit:
+    limit = negligible_within(metric)
+    if limit is not None and -limit <= low and high <= limit:
         return "negligible"
-    return "gap" if min(metric.sign * low, metric.sign * high) > 0 else "unclear"
+    smallest_loss = min(metric.sign * low, metric.sign * high)
+    return "gap" if smallest_loss > 0 else "unclear"
 
 
-def _doubled(variance: Variance) -> Variance:
+def _with_twice_the_data(variance: Variance) -> Variance:
     return Variance(variance.value / 2, 2 * variance.freedom + 1)

@@ -41,7 +41,7 @@ class Worst(Estimate):
         return min(1.0, weakest * len(worse.contenders))
 
 
-def worst_of(scores: Sequence[Estimate], sign: int) -> Worst:
+def find_worst(scores: Sequence[Estimate], sign: int) -> Worst:
     picked = min(scores, key=lambda score: sign * score.value)
     return Worst(
         picked.seeds,

@@ -15,25 +15,27 @@ def leaderboard(*stores: Stores, **settings: Any) -> Results:
     """
     from subbench.api.context import open_stores
 
-    view, shelf = view_settings_for("leaderboard", settings), open_stores(stores)
+    view = view_settings_for("leaderboard", settings)
+    store_set = open_stores(stores)
 
     from subbench.analysis.leaderboard import build_boards, default_boards
     from subbench.analysis.load import load_matrices
     from subbench.reporting.per_example import per_example
-    from subbench.reporting.views import leaderboard as leaderboards
+    from subbench.reporting.views import leaderboard as tables
     from subbench.reporting.views.notes import study_notes
     from subbench.reporting.views.rerun_commands import commands_for_missing
 
-    matrices = load_matrices(shelf, view)
-    if not (found := build_boards(matrices)):
+    matrices = load_matrices(store_set, view)
+    boards = build_boards(matrices)
+    if not boards:
         raise SubbenchError(f"{matrices[0].metric.name} only describes predictions, so it ranks no model. Try f1.")
-    shown = default_boards(found, every_size=bool(view.size), every_metric=bool(view.metric))
-    blocks = [*map(leaderboards.board_table, shown), *leaderboards.overview_tables(shown)]
+    shown = default_boards(boards, every_size=bool(view.size), every_metric=bool(view.metric))
+    blocks = [*map(tables.board_table, shown), *tables.overview_tables(shown)]
     notes = [
-        *leaderboards.explain_boards(shown),
-        *leaderboards.explain_hidden_boards(found, shown),
-        *study_notes(matrices, shelf),
-        *commands_for_missing(shown, shelf),
+        *tables.explain_boards(shown),
+        *tables.explain_hidden_boards(boards, shown),
+        *study_notes(matrices),
+        *commands_for_missing(shown),
     ]
-    rows = [row for board in found for row in leaderboards.board_rows(board)]
-    return Results(leaderboards.COLUMNS, rows, blocks, notes, view.format, partial(per_example, matrices, shelf))
+    rows = [row for board in boards for row in tables.board_rows(board)]
+    return Results(tables.COLUMNS, rows, blocks, notes, view.format, partial(per_example, matrices))

@@ -1,12 +1,17 @@
 """`subbench report`."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from subbench.core.grouping import group_items
+from subbench.core.sequences import unique
 from subbench.reporting.blocks import Block, Table
 from subbench.reporting.results import Results
 from subbench.study.settings import Stores, output_folder, view_settings_for
+
+if TYPE_CHECKING:
+    from subbench.reporting.figures.files import FigureFiles
 
 PAGE = "index.html"
 
@@ -17,7 +22,8 @@ def report(*stores: Stores, **settings: Any) -> Results:
     from subbench.api.output_folder import write_files
 
     view = view_settings_for("report", settings)
-    folder, shelf = output_folder(view, "report").expanduser(), open_stores(stores)
+    folder = output_folder(view, "report").expanduser()
+    store_set = open_stores(stores)
 
     from subbench.analysis.load import load_matrices
     from subbench.reporting.figures.files import figure_files
@@ -25,28 +31,27 @@ def report(*stores: Stores, **settings: Any) -> Results:
     from subbench.reporting.html.sections import build_sections
     from subbench.reporting.views.notes import studies_of, unfinished_notes
 
-    matrices = load_matrices(shelf, view)
-    told = list(build_sections(matrices, shelf))
-    printed = list(figure_files(told))
-    files = [
-        (PAGE, "The report", render_page(matrices, told, printed, shelf).encode()),
-        *((f"{one.name}.{kind}", one.shows, content) for one in printed for kind, content in one.files.items()),
-    ]
-    write_files(
-        folder, [(name, content) for name, _, content in files], [str(Path(one.name).parent) for one in printed]
-    )
+    matrices = load_matrices(store_set, view)
+    sections = list(build_sections(matrices))
+    figures = list(figure_files(sections))
+    files = [(PAGE, render_page(matrices, sections, figures).encode())]
+    rows = [{"file": str(folder / PAGE), "shows": "The report"}]
+    for figure in figures:
+        for suffix, content in figure.files.items():
+            files.append((f"{figure.name}.{suffix}", content))
+            rows.append({"file": str(folder / f"{figure.name}.{suffix}"), "shows": figure.shows})
+    write_files(folder, files, renew=[str(Path(figure.name).parent) for figure in figures])
 
-    tables = [
-        Table(
-            f"Written to {place}", ["file", "types"], [[[Path(o.name).name, ", ".join(o.files)] for o in own]], text=2
-        )
-        for place, own in group_items(printed, lambda one: (folder / one.name).parent).items()
-    ]
-    notes = dict.fromkeys(
-        note for study in studies_of(matrices) for note in (*study.notes, *unfinished_notes(study, shelf))
-    )
-    rows = [{"file": str(folder / name), "shows": shows} for name, shows, _ in files]
-    blocks: list[Block] = [*tables, f"The report is {folder / PAGE}"]
-    return Results(
-        ("file", "shows"), rows, blocks, [*notes, *([QUOTATION_NOTICE] if quotes_dataset(told) else [])], view.format
-    )
+    notes: list[str] = []
+    for study in studies_of(matrices):
+        notes += [*study.record.notes, *unfinished_notes(study)]
+    if quotes_dataset(sections):
+        notes.append(QUOTATION_NOTICE)
+    blocks: list[Block] = [*_list_figures(folder, figures), f"The report is {folder / PAGE}"]
+    return Results(("file", "shows"), rows, blocks, unique(notes), view.format)
+
+
+def _list_figures(folder: Path, figures: Sequence["FigureFiles"]) -> Iterator[Table]:
+    for subfolder, group in group_items(figures, lambda figure: (folder / figure.name).parent).items():
+        lines = [[Path(figure.name).name, ", ".join(figure.files)] for figure in group]
+        yield Table(f"Written to {subfolder}", ["file", "types"], [lines], text=2)

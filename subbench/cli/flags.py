@@ -8,7 +8,8 @@ from typing import Annotated, Any, get_args
 import typer
 
 from subbench.core.options import flag_name, options_of
-from subbench.study.settings import VERBS, VIEWS, Settings, ViewSettings, as_tuple
+from subbench.core.sequences import as_tuple
+from subbench.study.settings import VERBS, VIEWS, Settings, ViewSettings
 
 _METAVARS = {
     **dict.fromkeys(("out", "to"), "DIR"),

@@ -7,7 +7,7 @@ from contextlib import redirect_stdout
 
 import typer
 
-from subbench.api.run import Interrupted, StudyFailed
+from subbench.api.study_errors import Interrupted, StudyFailed
 from subbench.registry.plugin_errors import describe_exception
 from subbench.reporting.formats.terminal import for_terminal
 from subbench.reporting.results import Results

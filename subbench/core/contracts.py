@@ -14,11 +14,6 @@ from subbench.core.recipe import Recipe
 
 Split = Literal["train", "test"]
 
-ALL = "all"
-"""The column of every test example."""
-MIXED = "mixed"
-"""The row of the control, which trains on a sample of all the subdomains."""
-
 
 class Named(Protocol):
     @property

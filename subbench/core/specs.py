@@ -84,3 +84,8 @@ def format_value(value: Any) -> str:
     if isinstance(value, tuple | list):
         return "/".join(map(format_value, value))
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def split_crossing(spec: str) -> list[str]:
+    """Return the specs that `A+B` crosses. A plus before a digit, as in 1e+3, crosses nothing."""
+    return re.split(r"\+(?=\s*[^\W\d])", spec)

@@ -2,49 +2,66 @@
 
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from subbench.core.example import Example
-from subbench.study.plan import PlannedCell
+from subbench.study.cells import PlannedCell
 
-Span = tuple[Sequence[Example], Sequence[int], int]
-"""Examples, an order of them, and how many of that order to take."""
+
+class Selection(NamedTuple):
+    """The first `size` examples in `order`, which holds indices into `examples`."""
+
+    examples: Sequence[Example]
+    order: Sequence[int]
+    size: int
+
+    def take(self) -> list[Example]:
+        return [self.examples[index] for index in self.order[: self.size]]
 
 
 class TaskData(Mapping[str, Sequence[Example]]):
-    """A sample is listed only when it is asked for. Pickled, it holds each example once, however many samples do."""
+    """A sample is listed only when it is asked for. Pickled, this holds each example once, however many samples do."""
 
-    def __init__(self, spans: Mapping[str, Span]) -> None:
-        self._spans = spans
+    def __init__(self, selections: Mapping[str, Selection]) -> None:
+        self._selections = selections
 
     @classmethod
-    def of(cls, jobs: Sequence[PlannedCell]) -> "TaskData":
-        spans: dict[str, Span] = {j.task.sample: (j.sample.pool.examples, j.sample.order, j.sample.size) for j in jobs}
-        return cls(spans | {job.task.test: (job.test.examples, range(len(job.test)), len(job.test)) for job in jobs})
+    def for_cells(cls, cells: Sequence[PlannedCell]) -> "TaskData":
+        selections = {}
+        for cell in cells:
+            selections[cell.task.sample] = Selection(cell.sample.source.examples, cell.sample.order, cell.sample.size)
+        for cell in cells:
+            selections[cell.task.test] = Selection(cell.test.examples, range(len(cell.test)), len(cell.test))
+        return cls(selections)
 
-    def distinct(self) -> list[Example]:
-        spans = self._largest().values()
-        return list({id(examples[i]): examples[i] for examples, order, size in spans for i in order[:size]}.values())
+    def distinct_examples(self) -> list[Example]:
+        largest = self._largest_by_order().values()
+        return list({id(example): example for selection in largest for example in selection.take()}.values())
 
     def __getitem__(self, key: str) -> Sequence[Example]:
-        examples, order, size = self._spans[key]
-        return [examples[index] for index in order[:size]]
+        return self._selections[key].take()
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._spans)
+        return iter(self._selections)
 
     def __len__(self) -> int:
-        return len(self._spans)
+        return len(self._selections)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        distinct = self.distinct()
-        number = {id(example): at for at, example in enumerate(distinct)}
+        """Pickle only the examples that are used, with orders that point into those."""
+        examples = self.distinct_examples()
+        index_of = {id(example): index for index, example in enumerate(examples)}
         orders = {
-            key: array("i", [number[id(examples[index])] for index in order[:size]])
-            for key, (examples, order, size) in self._largest().items()
+            order_id: array("i", [index_of[id(example)] for example in selection.take()])
+            for order_id, selection in self._largest_by_order().items()
         }
-        return TaskData, ({key: (distinct, orders[id(order)], size) for key, (_, order, size) in self._spans.items()},)
+        selections = {
+            key: Selection(examples, orders[id(selection.order)], selection.size)
+            for key, selection in self._selections.items()
+        }
+        return TaskData, (selections,)
 
-    def _largest(self) -> dict[int, Span]:
-        """By the `id` of its order. Samples of one order nest, so its largest holds all the others."""
-        return {id(span[1]): span for span in sorted(self._spans.values(), key=lambda span: span[2])}
+    def _largest_by_order(self) -> dict[int, Selection]:
+        """Samples of one order nest, so its largest holds all the others. The keys are the orders' `id`."""
+        by_size = sorted(self._selections.values(), key=lambda selection: selection.size)
+        return {id(selection.order): selection for selection in by_size}

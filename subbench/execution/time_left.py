@@ -1,13 +1,15 @@
 """Estimates how long cells will take, from those that have run and those that are running."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from subbench.core.monitor import Progress, Stage
 from subbench.core.wording import format_duration
 from subbench.store.store import Store
-from subbench.study.plan import Plan, PlannedCell, training_cost
+from subbench.study.cells import PlannedCell, training_cost
+from subbench.study.plan import Plan
 
 _STAGES: tuple[Stage, ...] = ("training", "predicting")
 _ENOUGH_SECONDS = 3.0
@@ -15,79 +17,91 @@ _ENOUGH_SECONDS = 3.0
 
 @dataclass(frozen=True)
 class TimeLeft:
-    """Unless it is `whole`, it leaves out a model that has not been timed, which may be far slower than the others."""
+    """A model that has not been timed is left out, and may be far slower than the others."""
 
     seconds: float
-    whole: bool
+    covers_every_model: bool
 
     def __str__(self) -> str:
-        return f"{'about' if self.whole else 'at least'} {format_duration(self.seconds)}"
+        return f"{'about' if self.covers_every_model else 'at least'} {format_duration(self.seconds)}"
+
+
+class _Timing(NamedTuple):
+    seconds: float
+    examples: float
 
 
 class Throughput:
-    """Seconds for one example, by model and stage."""
+    """Learns how many seconds one example takes, for each model and stage."""
 
     def __init__(self) -> None:
-        # For each (model, stage) and cell: the seconds that were seen, and the examples done in them.
-        self._seen: dict[tuple[str, Stage], dict[str, tuple[float, float]]] = defaultdict(dict)
-        self._first: dict[tuple[str, Stage], Progress] = {}
-        self._latest: dict[str, Progress] = {}
+        self._timings: dict[tuple[str, Stage], dict[str, _Timing]] = defaultdict(dict)
+        """By the model's key and the stage, then by the cell's key."""
+        self._first_progress: dict[tuple[str, Stage], Progress] = {}
+        self._latest_progress: dict[str, Progress] = {}
 
-    def progressed(self, job: PlannedCell, progress: Progress) -> None:
-        self._latest[progress.key] = progress
-        if progress.fraction > 0:
-            # Timing starts after the first step, which pays for tokenizing and warming up.
-            first = self._first.setdefault((progress.key, progress.stage), progress)
-            seconds, fraction = progress.seconds - first.seconds, progress.fraction - first.fraction
-            if seconds >= _ENOUGH_SECONDS and fraction > 0:
-                examples = fraction * _examples(job, progress.stage)
-                self._seen[job.task.model_key, progress.stage][progress.key] = seconds, examples
+    def add_progress(self, cell: PlannedCell, progress: Progress) -> None:
+        self._latest_progress[cell.key] = progress
+        if progress.fraction <= 0:
+            return
+        # Timing starts after the first step, which pays for tokenizing and warming up.
+        first = self._first_progress.setdefault((cell.key, progress.stage), progress)
+        seconds = progress.seconds - first.seconds
+        fraction = progress.fraction - first.fraction
+        if seconds >= _ENOUGH_SECONDS and fraction > 0:
+            examples = fraction * _count_examples(cell, progress.stage)
+            self._timings[cell.task.model_key, progress.stage][cell.key] = _Timing(seconds, examples)
 
-    def finished(self, job: PlannedCell, seconds: Mapping[Stage, float]) -> None:
+    def add_finished(self, cell: PlannedCell, seconds: Mapping[Stage, float]) -> None:
         for stage in _STAGES:
-            if examples := _examples(job, stage):
-                self._seen[job.task.model_key, stage][job.task.key] = seconds.get(stage, 0.0), examples
+            if examples := _count_examples(cell, stage):
+                self._timings[cell.task.model_key, stage][cell.key] = _Timing(seconds.get(stage, 0.0), examples)
 
-    def left(self, jobs: Iterable[PlannedCell], workers: int = 1) -> TimeLeft | None:
-        """None while none of their models has been timed."""
-        jobs = list(jobs)
-        rates = {key: self.rates(job) for key, job in {job.task.model_key: job for job in jobs}.items()}
-        seconds = sum(
-            rate[stage] * _examples(job, stage) * (1 - self._done(job, stage))
-            for job in jobs
-            if (rate := rates[job.task.model_key])
-            for stage in _STAGES
-        )
-        return TimeLeft(seconds / min(workers, len(jobs)), all(rates.values())) if seconds else None
-
-    def rates(self, job: PlannedCell) -> dict[Stage, float] | None:
-        """Those of the job's model."""
-        rates = {
-            stage: sum(seconds for seconds, _ in seen.values()) / sum(examples for _, examples in seen.values())
-            for stage in _STAGES
-            if (seen := self._seen[job.task.model_key, stage])
-        }
-        if not rates:
+    def estimate_time_left(self, cells: Sequence[PlannedCell], workers: int = 1) -> TimeLeft | None:
+        """Return None while none of the cells' models has been timed."""
+        cell_by_model = {cell.task.model_key: cell for cell in cells}
+        rates_by_model = {key: self.seconds_per_example(cell) for key, cell in cell_by_model.items()}
+        seconds = 0.0
+        for cell in cells:
+            for stage, rate in rates_by_model[cell.task.model_key].items():
+                seconds += rate * _count_examples(cell, stage) * (1 - self._fraction_done(cell, stage))
+        if not seconds:
             return None
-        ratio = training_cost(job.task.model)
-        rates.setdefault("training", rates.get("predicting", 0.0) * ratio)
-        rates.setdefault("predicting", rates["training"] / ratio)
+        return TimeLeft(seconds / min(workers, len(cells)), all(rates_by_model.values()))
+
+    def seconds_per_example(self, cell: PlannedCell) -> dict[Stage, float]:
+        """Return the rates of the cell's model, or none if it has not been timed. One stage predicts the other."""
+        rates: dict[Stage, float] = {}
+        for stage in _STAGES:
+            if timings := self._timings[cell.task.model_key, stage].values():
+                rates[stage] = sum(timing.seconds for timing in timings) / sum(timing.examples for timing in timings)
+        if rates:
+            cost = training_cost(cell.task.model)
+            rates.setdefault("training", rates.get("predicting", 0.0) * cost)
+            rates.setdefault("predicting", rates["training"] / cost)
         return rates
 
-    def _done(self, job: PlannedCell, stage: Stage) -> float:
-        latest = self._latest.get(job.task.key)
+    def _fraction_done(self, cell: PlannedCell, stage: Stage) -> float:
+        latest = self._latest_progress.get(cell.key)
         if latest is None:
             return 0.0
-        return latest.fraction if latest.stage == stage else float(stage == "training")
+        if latest.stage == stage:
+            return latest.fraction
+        return 1.0 if stage == "training" else 0.0
 
 
-def _examples(job: PlannedCell, stage: Stage) -> int:
-    return job.sample.size if stage == "training" else len(job.test)
+def estimate_from_stored_cells(plans: Iterable[Plan], missing: Sequence[PlannedCell], store: Store) -> TimeLeft | None:
+    """Estimate how long one worker takes for the `missing` cells, at the pace of the plans' other cells."""
+    if not missing:
+        return None
+    throughput = Throughput()
+    missing_keys = {cell.key for cell in missing}
+    for plan in plans:
+        for key, cell in plan.cells.items():
+            if key not in missing_keys:
+                throughput.add_finished(cell, store.read_details(key).get("seconds", {}))
+    return throughput.estimate_time_left(missing)
 
 
-def stored_throughput(plans: Iterable[Plan], left: Iterable[PlannedCell], store: Store) -> Throughput:
-    """That of the plans' cells that are not `left` to do."""
-    pace, undone = Throughput(), {job.task.key for job in left}
-    for job in (job for plan in plans for job in plan.jobs.values() if job.task.key not in undone):
-        pace.finished(job, store.details(job.task.key).get("seconds", {}))
-    return pace
+def _count_examples(cell: PlannedCell, stage: Stage) -> int:
+    return cell.sample.size if stage == "training" else len(cell.test)

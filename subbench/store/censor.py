@@ -1,184 +1,176 @@
 """Takes folders and plugins' free-text options out of what is published."""
 
-import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import Any
 
+from subbench.core.design import Design, Subdomain
 from subbench.core.hashing import digest
-from subbench.core.private_options import is_plain_word, map_texts, private_values, replace_value, texts_in
-from subbench.core.specs import HIDDEN, OPTION, format_value, mask_secret_options
-from subbench.store.records import ModelRecord, Partition, Private, StudyRecord
+from subbench.core.private_options import map_texts, replace_value
+from subbench.core.specs import HIDDEN, OPTION
+from subbench.store.private_parts import presume_private_parts
+from subbench.store.records import AxisRecord, ModelRecord, Partition, PrivateParts, StudyRecord
 
-_SPEC_SETTINGS = ("axis", "model", "metric", "predictions", "dataset", "train", "test", "plugin")
-_OF_THIS_MACHINE = ("out", "suite", "executor", "workers")
-_OUR_TEXT_OPTIONS = frozenset(
-    ("label", "precision", "revision", "ties", "edges", "kind", "model", "language", "columns", "encoding", "column")
-) | {"sheet", "config", "train_split", "test_split"}
-_NUMBER_OR_SWITCH = re.compile(r"(?i)-?\d{0,5}\.?\d+(e-?\d+)?|true|false|none")
+_SETTINGS_OF_THIS_MACHINE = ("out", "suite", "executor", "workers")
 _FOLDERS = re.compile(
     r"(?<![\w/.])(?:file://|~\w*|\.{1,2})?/(?:[^\s/'\",]+/)+(?=[^\s/])"  # As on Linux and macOS.
     r"|(?<![\w\\])(?:[A-Za-z]:|\\)\\(?:[^\s\\'\",]+\\)*"  # As on Windows.
 )
-
-
-def private_parts(settings: Mapping[str, Any], components: Iterable[object]) -> Private:
-    """Noted while the study is planned, since a store is published without its plugins and its files."""
-    options: dict[str, list[str]] = {}
-    for component in components:
-        # What is named like a secret is kept in no store, not even here.
-        for name, value in mask_secret_options(private_values(component)).items():
-            whole = [format_value(value)] if value else []
-            options[name] = list(dict.fromkeys([*options.get(name, []), *whole, *texts_in(value)]))
-    return Private(options, _paths(settings, lambda name: os.path.exists(os.path.expanduser(name))))  # noqa: PTH110, PTH111
-
-
-def _presumed_private(study: StudyRecord) -> Private:
-    """For a study that did not note its private parts, all that is not known to be public."""
-    pairs = [(key, value) for spec in _specs(study.settings) for _, key, value in OPTION.findall(spec)]
-    pairs = [(key.replace("-", "_"), value) for key, value in pairs if not _NUMBER_OR_SWITCH.fullmatch(value)]
-    for model in study.models:
-        texts = {key: value for key, value in model.options.items() if not isinstance(value, int | float | None)}
-        pairs += [(key, "" if is_plain_word(value) else value) for key, value in texts.items()]
-    options: dict[str, list[str]] = {}
-    for key, value in pairs:
-        if key not in _OUR_TEXT_OPTIONS:
-            options.setdefault(key, []).extend(filter(None, [format_value(value), *texts_in(value)]))
-    hub_ids = {pin.removeprefix("hub:").partition("@")[0] for pin in study.pins}
-    return Private(options, _paths(study.settings, lambda name: name not in hub_ids and name not in study.dataset))
-
-
-def _specs(settings: Mapping[str, Any]) -> list[str]:
-    return [spec for name in _SPEC_SETTINGS for spec in texts_in(settings.get(name))]
-
-
-def _paths(settings: Mapping[str, Any], is_path: Callable[[str], bool]) -> list[str]:
-    """`is_path` decides for a name such as runs/best, which could also be a hub id."""
-    names = [name for spec in _specs(settings) for name in _names_in(spec) if re.search(r"[/\\]", name)]
-    return [name for name in dict.fromkeys(names) if name.startswith(("/", ".", "~")) or is_path(name)]
-
-
-def _names_in(spec: str) -> Iterator[str]:
-    """Those that may be paths: its own without any prefix, and that of a model which it is given."""
-    yield re.sub(r"^(?:[\w-]{2,}:)+", "", OPTION.split(spec.strip(), maxsplit=1)[0])
-    yield from (re.split(r"\+(?=[^\W\d])", value)[0] for _, key, value in OPTION.findall(spec) if key == "model")
+_FOLDERS_OF_A_FILE = re.compile(r"(?<![\w/\\.:-])(?:[\w.-]+[/\\])+(?=[\w.-]+\.[A-Za-z]\w{1,6}\b(?![/\\]))")
+"""A relative path is told from a name such as AC/DC by its file's suffix."""
 
 
 class Censor:
     """Gives the public form of a store's contents. Things that had different names keep different names."""
 
-    def __init__(self, privates: Iterable[Private]) -> None:
-        privates = list(privates)
-        values = {(value, key) for private in privates for key, texts in private.options.items() for value in texts}
-        self._keys = {key for private in privates for key in private.options}
+    def __init__(self, private_parts: Iterable[PrivateParts]) -> None:
+        self._options: set[str] = set()
+        values: set[tuple[str, str]] = set()
+        paths: set[str] = set()
+        for parts in private_parts:
+            self._options.update(parts.options)
+            values.update((value, option) for option, texts in parts.options.items() for value in texts)
+            paths.update(parts.paths)
+        # The longest come first, since one may hold another.
         self._values = sorted(values, key=lambda pair: (-len(pair[0]), pair))
-        self._paths = sorted({path for private in privates for path in private.paths}, key=lambda path: -len(path))
-        self._names: dict[str, dict[str, str]] = {}
+        self._paths = sorted(paths, key=len, reverse=True)
+        self._public_names: dict[str, dict[str, str]] = {}
 
     @classmethod
-    def of(cls, studies: Iterable[StudyRecord]) -> "Censor":
-        return cls(study.private or _presumed_private(study) for study in studies)
+    def for_studies(cls, studies: Iterable[StudyRecord]) -> "Censor":
+        return cls(study.private or presume_private_parts(study) for study in studies)
 
-    def spec(self, spec: str) -> str:
-        for value, key in self._values:  # A value from Python may hold what looks like another option.
-            spec = re.sub(rf"(?<=[:,]){key}={re.escape(value)}(?=$|[,+: ])", f"{key}={HIDDEN}", spec)
-        return self._without_folders(OPTION.sub(self._option, spec))
+    def clean_json(self, content: Any) -> Any:
+        return map_texts(content, self._clean_text)
 
-    def _option(self, option: re.Match[str]) -> str:
-        mark, key, value = option.groups()
-        is_private = key.replace("-", "_") in self._keys and not value.startswith(HIDDEN)
-        return f"{mark}{key}={HIDDEN}" if is_private else option[0]
-
-    def text(self, text: str) -> str:
-        for value, _ in self._values:
-            text = replace_value(text, value, HIDDEN)
-        return self._without_folders(text)
-
-    def _without_folders(self, text: str) -> str:
-        for path in self._paths:
-            text = text.replace(path, PureWindowsPath(path).name)  # It splits at both kinds of slash.
-        return _FOLDERS.sub("", text)
-
-    def json(self, content: Any) -> Any:
-        return map_texts(content, self.text)
-
-    def _name(self, kind: str, name: str) -> str:
-        names = self._names.setdefault(kind, {})
-        if name not in names:
-            names[name] = _unused(self.spec(name), set(names.values()))
-        return names[name]
-
-    def _subdomains(self, names: Iterable[str]) -> dict[str, str]:
-        public_names: dict[str, str] = {}
-        for name in names:
-            public_names[name] = _unused(self._without_folders(name), set(public_names.values()))
-        return public_names
-
-    def partition(self, partition: Partition) -> Partition:
-        """It has the same key unless it held something private."""
-        names = self._subdomains(partition.rules)
+    def clean_partition(self, partition: Partition) -> Partition:
+        """The result has the same key, unless the partition held something private."""
+        names = self._name_subdomains(partition.rules)
         return Partition(
             partition.test_set,
-            {names[name]: self.text(rule) for name, rule in partition.rules.items()},
-            {names[name]: self.text(rule) for name, rule in partition.test_rules.items()},
+            self._clean_rules(partition.rules, names),
+            self._clean_rules(partition.test_rules, names),
             [label and names[label] for label in partition.train],
             [label and names[label] for label in partition.test],
-            self.json(partition.notes),
+            self.clean_json(partition.notes),
         )
 
-    def study(self, study: StudyRecord, partitions: Mapping[str, Partition]) -> StudyRecord:
-        """`partitions` are those of its axes, by their keys, as they were before they were censored."""
-        subdomains = {axis.name: self._subdomains(partitions[axis.partition].rules) for axis in study.axes}
-        axes = [
-            replace(
-                axis,
-                name=self._name("axis", axis.name),
-                partition=self.partition(partitions[axis.partition]).key,
-                subdomains={subdomains[axis.name][name]: self.text(rule) for name, rule in axis.subdomains.items()},
-            )
+    def clean_study(self, study: StudyRecord, partitions: Mapping[str, Partition]) -> StudyRecord:
+        """`partitions` are those of the study's axes, by their keys, as they were before they were censored."""
+        axes = {axis.name: self._clean_axis(axis, partitions[axis.partition]) for axis in study.axes}
+        row_names = {
+            (axis.name, row.name): public_row.name
             for axis in study.axes
-        ]
+            for row, public_row in zip(axis.design.rows, axes[axis.name].design.rows, strict=True)
+        }
         cells = [
             replace(
                 cell,
-                axis=self._name("axis", cell.axis),
+                axis=axes[cell.axis].name,
                 model=self._name("model", cell.model),
-                trained_on=subdomains[cell.axis].get(cell.trained_on, cell.trained_on),
+                trained_on=row_names[cell.axis, cell.trained_on],
             )
             for cell in study.cells
         ]
-        settings = {name: value for name, value in study.settings.items() if name not in _OF_THIS_MACHINE}
-        public_settings = map_texts(settings, self.spec)
-        if public_settings != settings:
-            public_settings["censored"] = True
         return replace(
             study,
-            dataset=" -> ".join(map(self.spec, study.dataset.split(" -> "))),
-            axes=axes,
-            models=[self._model(model) for model in study.models],
+            dataset=" -> ".join(map(self._clean_spec, study.dataset.split(" -> "))),
+            axes=list(axes.values()),
+            models=[self._clean_model(model) for model in study.models],
             metrics=[replace(metric, name=self._name("metric", metric.name)) for metric in study.metrics],
             cells=cells,
-            notes=self.json(study.notes),
-            settings=public_settings,
-            pins={self.text(name): self.json(pin) for name, pin in study.pins.items()},
-            private=Private({}, []),
+            notes=self.clean_json(study.notes),
+            settings=self._clean_settings(study.settings),
+            pins={self._clean_text(name): self.clean_json(pin) for name, pin in study.pins.items()},
+            private=PrivateParts({}, []),
         )
 
-    def _model(self, model: ModelRecord) -> ModelRecord:
+    def _clean_settings(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        kept = {name: value for name, value in settings.items() if name not in _SETTINGS_OF_THIS_MACHINE}
+        public: dict[str, Any] = map_texts(kept, self._clean_spec)
+        if public != kept:
+            public["censored"] = True
+        return public
+
+    def _clean_axis(self, axis: AxisRecord, partition: Partition) -> AxisRecord:
+        names = self._name_subdomains(partition.rules)
+        return AxisRecord(
+            self._name("axis", axis.name),
+            self.clean_partition(partition).key,
+            self._clean_rules(axis.subdomains, names),
+            self._clean_design(axis.design, names),
+        )
+
+    def _clean_design(self, design: Design, names: Mapping[str, str]) -> Design:
+        """`names` has the public name of each subdomain."""
+        rows = []
+        for row in design.rows:
+            weights = {names[subdomain]: share for subdomain, share in row.weights.items()}
+            rows.append(replace(row, name=names.get(row.name, row.name), weights=weights))
+        columns = []
+        for column in design.columns:
+            levels = {self._name("axis", factor): self._clean_level(level) for factor, level in column.levels.items()}
+            columns.append(Subdomain(names[column.name], levels))
+        return replace(design, rows=rows, columns=columns)
+
+    def _clean_model(self, model: ModelRecord) -> ModelRecord:
         name = self._name("model", model.name)
         options = {
-            key: HIDDEN if key in self._keys and value else map_texts(value, self._without_folders)
-            for key, value in model.options.items()
+            option: HIDDEN if option in self._options and value else map_texts(value, self._remove_folders)
+            for option, value in model.options.items()
         }
-        family = model.family or (None if name == model.name else digest(model.name))
+        family = model.family
+        if family is None and name != model.name:
+            family = digest(model.name)
         return replace(model, name=name, options=options, family=family)
 
+    def _clean_rules(self, rules: Mapping[str, str], names: Mapping[str, str]) -> dict[str, str]:
+        return {names[name]: self._clean_level(self._clean_text(rule)) for name, rule in rules.items()}
 
-def _unused(name: str, taken: set[str]) -> str:
-    unused, number = name, 1
-    while unused in taken:
+    def _clean_level(self, text: str) -> str:
+        """A subdomain may be named after a value of the user's data, which may be the path of a file."""
+        return _FOLDERS_OF_A_FILE.sub("", self._remove_folders(text))
+
+    def _clean_spec(self, spec: str) -> str:
+        for value, option in self._values:  # A value from Python may hold what looks like another option.
+            spec = re.sub(rf"(?<=[:,]){option}={re.escape(value)}(?=$|[,+: ])", f"{option}={HIDDEN}", spec)
+        return self._remove_folders(OPTION.sub(self._hide_if_private, spec))
+
+    def _hide_if_private(self, match: re.Match[str]) -> str:
+        separator, option, value = match.groups()
+        is_private = option.replace("-", "_") in self._options and not value.startswith(HIDDEN)
+        return f"{separator}{option}={HIDDEN}" if is_private else match[0]
+
+    def _clean_text(self, text: str) -> str:
+        for value, _ in self._values:
+            text = replace_value(text, value, HIDDEN)
+        return self._remove_folders(text)
+
+    def _remove_folders(self, text: str) -> str:
+        for path in self._paths:
+            text = text.replace(path, PureWindowsPath(path).name)  # This class splits at both kinds of slash.
+        return _FOLDERS.sub("", text)
+
+    def _name(self, kind: str, name: str) -> str:
+        """Return the public name of an axis, a model or a metric. It is the same in every study."""
+        names = self._public_names.setdefault(kind, {})
+        if name not in names:
+            names[name] = _number_if_taken(self._clean_spec(name), set(names.values()))
+        return names[name]
+
+    def _name_subdomains(self, subdomains: Iterable[str]) -> dict[str, str]:
+        names: dict[str, str] = {}
+        for subdomain in subdomains:
+            names[subdomain] = _number_if_taken(self._clean_level(subdomain), set(names.values()))
+        return names
+
+
+def _number_if_taken(name: str, taken: set[str]) -> str:
+    free_name = name
+    number = 1
+    while free_name in taken:
         number += 1
-        unused = f"{name} ({number})"
-    return unused
+        free_name = f"{name} ({number})"
+    return free_name

@@ -35,32 +35,34 @@ class ConfinedFolder:
         self._flag = flag
 
     def path(self, *kinds_and_keys: str) -> Path:
+        """Return a path such as cells/KEY/scores/KEY, in which every second part is a key."""
         # Keys are also read from strangers' stores, and must not lead out of them.
         if not all(_KEY.fullmatch(key) for key in kinds_and_keys[1::2]):
             raise SubbenchError(f"The store {self.folder} is damaged: it has a key that is no hash.")
         return self.folder.joinpath(*kinds_and_keys)
 
-    def inside(self, path: Path) -> Path:
-        """`path`, unless a link in a stranger's store would lead from it to the user's other files."""
+    def confine(self, path: Path) -> Path:
+        """Return `path`, unless a link in a stranger's store would lead from it to the user's other files."""
         if not Path(os.path.realpath(path)).is_relative_to(self._real):
             raise SubbenchError(f"Can't read or write {path}: it is a link that leads out of the store. Remove it.")
         return path
 
-    def json(self, path: Path) -> Any:
-        return read_json(self._file(path))
+    def read_json(self, path: Path) -> Any:
+        return read_json(self._check_file(path))
 
-    def table(self, path: Path) -> Any:
-        return read_table(self._file(path))
+    def read_table(self, path: Path) -> Any:
+        return read_table(self._check_file(path))
 
-    def _file(self, path: Path) -> Path:
-        about = self.inside(path).stat()
-        if not stat.S_ISREG(about.st_mode):  # A pipe would never end.
+    def _check_file(self, path: Path) -> Path:
+        status = self.confine(path).stat()
+        if not stat.S_ISREG(status.st_mode):  # A pipe would never end.
             raise ValueError("it is no ordinary file")
-        size_limits.check_size(path, about.st_size)
+        size_limits.check_size(path, status.st_size)
         return path
 
     @contextmanager
     def reading(self, path: Path) -> Iterator[None]:
+        """Turn any failure to read `path` into an error that names it."""
         try:
             yield
         except (OSError, NotImplementedError, *PARSE_ERRORS) as error:
@@ -72,11 +74,13 @@ class ConfinedFolder:
 
     @contextmanager
     def writing(self, path: Path) -> Iterator[Path]:
-        with self.changing(), atomic_write(self.inside(path)) as draft:
-            yield draft
+        """Give a temporary path, which becomes `path` if all goes well."""
+        with self.changing(), atomic_write(self.confine(path)) as temporary:
+            yield temporary
 
     @contextmanager
     def changing(self) -> Iterator[None]:
+        """Turn any failure to write into an error that says what is kept."""
         try:
             yield
         except OSError as error:

@@ -18,11 +18,12 @@ class CellLocks:
     """A claim is a file in a run's own folder. It holds while that run holds the folder's lock, so a kill frees it."""
 
     def __init__(self, store: Store, folder: Path) -> None:
-        self._store, self._folder = store, folder
+        self._store = store
+        self._folder = folder
         self.held: set[str] = set()
 
     def take(self, cell: str) -> bool:
-        """False if another run has claimed it. Each claims before it looks, so two can't both miss the other."""
+        """Claim a cell, unless another run has. Each run claims before it looks, so two can't miss each other."""
         self.held.add(cell)
         with self._store.changing():
             (self._folder / cell).touch()
@@ -38,7 +39,7 @@ class CellLocks:
 
     def _is_alive(self, run: Path) -> bool:
         try:
-            with FileLock(self._store.inside(run / "lock"), blocking=False):
+            with FileLock(self._store.confine(run / "lock"), blocking=False):
                 pass
         except Timeout:
             return True
@@ -50,7 +51,9 @@ class CellLocks:
 
 @contextmanager
 def cell_locks(store: Store) -> Iterator[CellLocks]:
-    alive = FileLock((folder := store.folder / f"{_RUN}{uuid4().hex}") / "lock")
+    """Give this run its folder of claims, and remove that at the end."""
+    folder = store.folder / f"{_RUN}{uuid4().hex}"
+    alive = FileLock(folder / "lock")
     try:
         with store.changing():
             folder.mkdir()

@@ -4,14 +4,16 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
+from subbench.core.design import Design
 from subbench.core.hashing import digest
 
 
 @dataclass(frozen=True)
 class Partition:
-    """An axis's rules, and the subdomain of each example, in the order of its `Pool`.
+    """An axis's rules, and the subdomain of each example, in the order of its `ExampleSet`.
 
-    `test_rules` differ from `rules` where the axis was fitted on the test split too. `test_set` is that one's hash.
+    `test_set` is the hash of the test examples. `test_rules` differ from `rules` where the axis was fitted on the
+    test split too.
     """
 
     test_set: str
@@ -23,26 +25,36 @@ class Partition:
 
     @cached_property
     def key(self) -> str:
-        """By contents, since a classifier can label differently on another machine."""
+        """A hash of its contents, since a classifier can label differently on another machine."""
         return digest(self.test_set, self.rules, list(self.test_rules.items()), self.train, self.test, self.notes)
 
 
 @dataclass(frozen=True)
 class AxisRecord:
-    """`subdomains` are those of the matrix, each with its rule on the test split. With no axis, `name` is empty."""
+    """One axis of a study. A study that has no axis has one record with an empty `name`.
+
+    `partition` is the key of its `Partition`. `subdomains` gives the rule of each of the design's columns on the
+    test split.
+    """
 
     name: str
     partition: str
     subdomains: dict[str, str]
+    design: Design
 
     @property
     def key(self) -> tuple[str, ...]:
+        """Two records that have the same key have the same columns, whatever their names and rows."""
         return self.partition, *self.subdomains
 
 
 @dataclass(frozen=True)
 class ModelRecord:
-    """`origin` is the same under any label. `family` stands for a name that was changed in publishing it."""
+    """One model of a study.
+
+    `origin` is the same under any label. `family` is set where the name doesn't say which models are versions of each
+    other: for a name that was changed in publishing, and for a name that was taken from a file.
+    """
 
     name: str
     key: str
@@ -53,7 +65,7 @@ class ModelRecord:
 
     @property
     def marked_name(self) -> str:
-        """For results of training, where it matters that the model has seen every subdomain."""
+        """Its name in results of training, where it matters that the model has seen every subdomain."""
         return f"{self.name} (already fine-tuned)" if self.fine_tuned else self.name
 
 
@@ -66,15 +78,15 @@ class MetricRecord:
 
     @property
     def sign(self) -> int:
-        """1 if higher is better, -1 if lower is, and 0 if it only describes predictions."""
+        """1 if higher is better, -1 if lower is, and 0 if the metric only describes predictions."""
         return {True: 1, False: -1, None: 0}[self.higher_is_better]
 
 
 @dataclass(frozen=True)
 class CellRecord:
-    """One place in a study. Two places that have the same `key` share one stored cell.
+    """One place in a study. `trained_on` names a row of its axis's design.
 
-    A model that was only tested has the size 0, and `trained_on` is empty.
+    Two places that have the same `key` share one stored cell.
     """
 
     axis: str
@@ -86,7 +98,7 @@ class CellRecord:
 
 
 @dataclass(frozen=True)
-class Private:
+class PrivateParts:
     """What publishing must take out of a study: the values of plugins' free-text options, by name, and paths."""
 
     options: dict[str, list[str]]
@@ -95,10 +107,11 @@ class Private:
 
 @dataclass(frozen=True)
 class StudyRecord:
-    """`train` and `test` are the hashes of the examples; `pins` are what models noted of their versions.
+    """One study, with all that is needed to show its results.
 
-    `train` is None in a study that trains nothing. `f1` is that metric's key: every trained cell is scored by it,
-    asked for or not, to tell whether its model is undertrained.
+    `train` and `test` are the hashes of the examples that it trains and tests on. `pins` are what its models noted
+    of their versions. `f1` is that metric's key: every trained cell is scored by F1, asked for or not, to tell
+    whether its model is undertrained.
     """
 
     dataset: str
@@ -114,31 +127,41 @@ class StudyRecord:
     pins: dict[str, Any]
     created: str
     f1: str | None = None
-    private: Private | None = None
+    private: PrivateParts | None = None
 
     def __post_init__(self) -> None:
-        models, axes = {model.name for model in self.models}, {axis.name for axis in self.axes}
-        if any(cell.model not in models or cell.axis not in axes for cell in self.cells):
-            raise ValueError("it has a cell of an unknown model or axis")
+        models = {model.name for model in self.models}
+        rows = {(axis.name, row.name) for axis in self.axes for row in axis.design.rows}
+        for cell in self.cells:
+            if cell.model not in models or (cell.axis, cell.trained_on) not in rows:
+                raise ValueError("it has a cell of an unknown model, axis or row")
+        if any(axis.design.column_names != list(axis.subdomains) for axis in self.axes):
+            raise ValueError("it has an axis whose design has other subdomains")
 
     @property
     def key(self) -> str:
-        """The same command again has the same key, and replaces the record."""
-        models = [
-            {name: getattr(model, name) for name in ("name", "key", "options", "fine_tuned")} for model in self.models
-        ]
-        axes, metrics, cells = ([asdict(one) for one in part] for part in (self.axes, self.metrics, self.cells))
-        return digest([self.dataset, self.test, axes, models, metrics, cells, *filter(None, [self.group_by])])
+        """The same command again has the same key, and so replaces the record."""
+        axes = [_pick(axis, "name", "partition", "subdomains") for axis in self.axes]
+        models = [_pick(model, "name", "key", "options", "fine_tuned") for model in self.models]
+        metrics = [asdict(metric) for metric in self.metrics]
+        cells = [asdict(cell) for cell in self.cells]
+        grouping = [self.group_by] if self.group_by else []
+        return digest([self.dataset, self.test, axes, models, metrics, cells, *grouping])
+
+    @property
+    def trains(self) -> bool:
+        return any(axis.design.trains for axis in self.axes)
 
     @property
     def data(self) -> tuple[str | None, str]:
-        """Only studies that have the same can be compared."""
+        """Only studies that have the same data are ranked together."""
         return self.train, self.test
 
     @property
-    def f1_key(self) -> str | None:
-        return self.f1 or next((metric.key for metric in self.metrics if metric.name == "f1"), None)
-
-    @property
     def group_by(self) -> str | None:
-        return str(field) if (field := self.settings.get("group_by")) else None
+        field = self.settings.get("group_by")
+        return str(field) if field else None
+
+
+def _pick(record: object, *fields: str) -> dict[str, Any]:
+    return {field: getattr(record, field) for field in fields}

@@ -15,7 +15,7 @@ _PLAIN = ("id", "title", "context", "question", "language")
 
 
 def facts_table(examples: Sequence[Example]) -> TableData:
-    """An example with no title has no document. `words` and `start` are those of the first gold answer."""
+    """Describe a test set. An example with no title has no document. `words` and `start` are its first answer's."""
     bare = cache(bare_text)
     documents = number_values(bare(example.title) for example in examples)
     return {
@@ -37,7 +37,7 @@ def text_table(examples: Sequence[Example]) -> TableData:
 
 
 def examples_from_table(rows: Iterable[dict[str, Any]]) -> list[Example]:
-    """From the rows of `test_text`."""
+    """Make examples of the rows that `text_table` gave."""
     return [
         Example(
             **{name: row[name] for name in _PLAIN},
@@ -50,7 +50,7 @@ def examples_from_table(rows: Iterable[dict[str, Any]]) -> list[Example]:
 
 
 def prediction_facts(predictions: Sequence[Answer], examples: Sequence[Example]) -> TableData:
-    pairs = list(zip(predictions, examples, strict=True))
+    pairs = zip(predictions, examples, strict=True)
     return {
         "words": [count_words(answer.text, example.language) for answer, example in pairs],
         "start": [answer.start for answer in predictions],
@@ -62,5 +62,6 @@ def prediction_text(predictions: Sequence[Answer]) -> TableData:
 
 
 def number_values(values: Iterable[Hashable]) -> list[int]:
+    """Give equal values the same number, counting from 0."""
     numbers: dict[Hashable, int] = {}
     return [numbers.setdefault(value, len(numbers)) for value in values]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, Literal
 
 from subbench.core.atomic_files import UNFINISHED, safe_file_name
 from subbench.core.errors import SubbenchError
@@ -11,162 +11,195 @@ from subbench.core.example import MISSING, Answer, Example
 from subbench.core.hashing import digest
 from subbench.store import schema
 from subbench.store.confined_folder import ConfinedFolder
-from subbench.store.file_formats import write_json, write_table
+from subbench.store.file_formats import Floats, to_floats, write_json, write_table
+from subbench.store.group_numbers import number_groups
+from subbench.store.migrations import upgrade_study
 from subbench.store.records import CellRecord, Partition, StudyRecord
-from subbench.store.test_groups import group_numbers
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-Floats: TypeAlias = "NDArray[np.float64]"
 FORMAT = 1
-_TEXT = {"tests": "context", "cells": "prediction"}
-_IGNORED = {
-    True: f"# This copy is to hold no text of its datasets.\ntext.parquet\nmodels/\ndamaged/\n{UNFINISHED}*\n",
-    False: "# This store holds text of its datasets.\n*\n",
-}
+TableKind = Literal["tests", "cells"]
+"""The two kinds of entry that have a row for each test example."""
+
+_TEXT_COLUMN = {"tests": "context", "cells": "prediction"}
+_GITIGNORE_OF_A_COPY = (
+    f"# This copy is to hold no text of its datasets.\ntext.parquet\nmodels/\ndamaged/\n{UNFINISHED}*\n"
+)
+_GITIGNORE = "# This store holds text of its datasets.\n*\n"
 
 
 class Store(ConfinedFolder):
     """Everything is named by a hash, and appears whole or not at all, so processes can share a store.
 
-    One that is `published` holds no text of its datasets or predictions, and takes none.
+    A store that is `published` holds no text of its datasets or predictions, and takes none.
     """
 
     def __init__(self, folder: Path, flag: str = "--out") -> None:
-        """Opens `folder`, which need not exist, and changes nothing."""
+        """Open `folder`, which need not exist, and change nothing."""
         super().__init__(folder, flag)
         self._marker = self.folder / "store.json"
+        # Listed before the marker is looked for, since another run may be making the store at this moment.
         with self.reading(self.folder):
             names = [path.name for path in self.folder.iterdir()] if self.folder.exists() else []
-        self.exists, self.published = self._marker.exists(), False
+        self.exists = self._marker.exists()
+        self.published = False
         if self.exists:
-            with self.reading(self._marker):
-                marker = self.json(self._marker)
-                version, self.published = marker["subbench_store"], bool(marker.get("published"))
-            if version != FORMAT:
-                raise SubbenchError(
-                    f"The store {folder} has format {version}, and this subbench reads format {FORMAT}. "
-                    "Upgrade subbench."
-                )
-        elif not all(map(self._is_harmless, names)):
+            self._read_marker(folder)
+        elif not all(map(self._is_leftover, names)):
             raise SubbenchError(f"{folder} holds other files and is no subbench store. Give a new folder as {flag}.")
 
-    def _is_harmless(self, name: str) -> bool:
-        """Whether it may lie in a store whose making was cut short."""
-        if name == ".gitignore" and (path := self.inside(self.folder / name)).is_file():
-            return path.read_text("latin-1") in _IGNORED.values()
+    def _read_marker(self, folder: Path) -> None:
+        with self.reading(self._marker):
+            marker = self.read_json(self._marker)
+            version = marker["subbench_store"]
+            self.published = bool(marker.get("published"))
+        if version != FORMAT:
+            raise SubbenchError(
+                f"The store {folder} has format {version}, and this subbench reads format {FORMAT}. Upgrade subbench."
+            )
+
+    def _is_leftover(self, name: str) -> bool:
+        """Tell whether a file may lie in a store whose making was cut short."""
+        if name == ".gitignore":
+            path = self.confine(self.folder / name)
+            return path.is_file() and path.read_text("latin-1") in (_GITIGNORE, _GITIGNORE_OF_A_COPY)
         return name.startswith((UNFINISHED, ".DS_Store"))
 
     def create(self, published: bool = False) -> None:
-        if not self._marker.exists():
-            self.published = published
-            with self.writing(self.folder / ".gitignore") as draft:  # First, so that no store is ever without it.
-                draft.write_text(_IGNORED[published])
-            with self.writing(self._marker) as draft:
-                write_json(draft, {"subbench_store": FORMAT} | ({"published": True} if published else {}))
+        if self._marker.exists():
+            return
+        self.published = published
+        with self.writing(self.folder / ".gitignore") as temporary:  # First, so that no store is ever without it.
+            temporary.write_text(_GITIGNORE_OF_A_COPY if published else _GITIGNORE)
+        marker: dict[str, object] = {"subbench_store": FORMAT}
+        if published:
+            marker["published"] = True
+        with self.writing(self._marker) as temporary:
+            write_json(temporary, marker)
+
+    # Studies
 
     def add_study(self, study: StudyRecord, key: str) -> None:
         """In a published copy, `key` is that of the study as it was before it was censored."""
-        with self.writing(self.path("studies", key).with_suffix(".json")) as draft:
-            write_json(draft, asdict(study))
+        with self.writing(self.path("studies", key).with_suffix(".json")) as temporary:
+            write_json(temporary, asdict(study))
 
-    def studies(self) -> list[StudyRecord]:
-        """Oldest first."""
+    def read_studies(self) -> list[StudyRecord]:
+        """Return the studies, the oldest first."""
         from pydantic import TypeAdapter
 
-        adapter, found = TypeAdapter(StudyRecord), []
+        adapter = TypeAdapter(StudyRecord)
+        studies = []
         for path in (self.folder / "studies").glob("*.json"):
             with self.reading(path):
-                found.append(adapter.validate_python(self.json(path)))
-        return sorted(found, key=lambda study: study.created)
+                studies.append(adapter.validate_python(upgrade_study(self.read_json(path))))
+        return sorted(studies, key=lambda study: study.created)
 
-    def pins(self) -> dict[str, Any]:
-        return {name: pin for study in self.studies() for name, pin in study.pins.items()}
+    def read_pins(self) -> dict[str, Any]:
+        """Return what models have noted of their versions. The newest study's pin counts."""
+        return {name: pin for study in self.read_studies() for name, pin in study.pins.items()}
+
+    # Test sets
 
     def add_test(self, key: str, examples: Sequence[Example]) -> None:
-        if not (path := self.path("tests", key)).exists():
-            with self.writing(path) as draft:
-                draft.mkdir()
-                write_table(draft / "facts.parquet", schema.facts_table(examples))
+        path = self.path("tests", key)
+        if not path.exists():
+            with self.writing(path) as temporary:
+                temporary.mkdir()
+                write_table(temporary / "facts.parquet", schema.facts_table(examples))
                 if not self.published:
-                    write_table(draft / "text.parquet", schema.text_table(examples))
+                    write_table(temporary / "text.parquet", schema.text_table(examples))
         elif not self.published:
             self._renew_test_text(path / "text.parquet", examples)
-        for field, groups in self._stored_groupings(key, examples):
-            self.add_groups(key, field, groups)
+        self._renew_groups(key, examples)
 
     def _renew_test_text(self, path: Path, examples: Sequence[Example]) -> None:
         """Row numbers and extra fields are no part of a test's key, so they follow the latest file."""
         text = schema.text_table(examples)
         with self.reading(path):
-            stored = self.table(path).select(["id", "fields"]).to_pydict()
+            stored = self.read_table(path).select(["id", "fields"]).to_pydict()
         if any(stored[name] != text[name] for name in stored):
-            with self.writing(path) as draft:
-                write_table(draft, text)
+            with self.writing(path) as temporary:
+                write_table(temporary, text)
 
-    def _stored_groupings(self, test: str, examples: Sequence[Example]) -> list[tuple[str, list[int | None]]]:
-        """The groups that these examples have now, by each field that a study grouped them by."""
-        fields = {str(name) for example in examples for name in example.fields}
-        return [(name, group_numbers(name, examples)) for name in fields if self._groups_path(test, name).exists()]
+    def _renew_groups(self, test: str, examples: Sequence[Example]) -> None:
+        """Number the groups again for each field that a study grouped these examples by."""
+        for field in {str(name) for example in examples for name in example.fields}:
+            if self._groups_path(test, field).exists():
+                self.add_groups(test, field, number_groups(field, examples))
 
-    def test_examples(self, key: str) -> list[Example]:
-        with self.reading(path := self.path("tests", key) / "text.parquet"):
-            return schema.examples_from_table(self.table(path).to_pylist())
+    def read_test_examples(self, key: str) -> list[Example]:
+        path = self.path("tests", key) / "text.parquet"
+        with self.reading(path):
+            return schema.examples_from_table(self.read_table(path).to_pylist())
 
-    def facts(self, kind: str, key: str, count: int | None = None) -> dict[str, Floats]:
-        """Those of one of the "tests" or "cells", which should have `count` rows. NaN stands for none."""
-        with self.reading(path := self.path(kind, key) / "facts.parquet"):
-            table = self.table(path)
-            _check_rows(table, count)
-            return {name: _floats(table[name]) for name in schema.FACTS[kind]}
+    def read_facts(self, kind: TableKind, key: str, count: int | None = None) -> dict[str, Floats]:
+        """Return the facts of a test set or a cell, which should have `count` rows. NaN stands for no value."""
+        path = self.path(kind, key) / "facts.parquet"
+        with self.reading(path):
+            table = self.read_table(path)
+            _check_row_count(table, count)
+            return {name: to_floats(table[name]) for name in schema.FACTS[kind]}
 
     def add_groups(self, test: str, field: str, groups: Sequence[int | None]) -> None:
-        with self.writing(self._groups_path(test, field)) as draft:
-            write_table(draft, {"group": groups})
+        with self.writing(self._groups_path(test, field)) as temporary:
+            write_table(temporary, {"group": groups})
 
-    def groups(self, test: str, field: str) -> list[int | None]:
-        """Empty unless a study grouped the test examples by `field`."""
-        with self.reading(path := self._groups_path(test, field)):
-            return list(self.table(path)["group"].to_pylist()) if path.exists() else []
+    def read_groups(self, test: str, field: str) -> list[int | None]:
+        """Return each test example's group, or an empty list if no study grouped them by `field`."""
+        path = self._groups_path(test, field)
+        with self.reading(path):
+            return list(self.read_table(path)["group"].to_pylist()) if path.exists() else []
+
+    def _groups_path(self, test: str, field: str) -> Path:
+        return self.path("tests", test, "groups", digest(field)).with_suffix(".parquet")
+
+    # Partitions
 
     def add_partition(self, partition: Partition) -> None:
-        if not (path := self.path("partitions", partition.key)).exists():
-            with self.writing(path) as draft:
-                draft.mkdir()
-                about = ("test_set", "rules", "test_rules", "notes")
-                write_json(draft / "rules.json", {name: getattr(partition, name) for name in about})
-                write_table(draft / "train.parquet", {"subdomain": partition.train})
-                write_table(draft / "test.parquet", {"subdomain": partition.test})
+        path = self.path("partitions", partition.key)
+        if path.exists():
+            return
+        rules = {name: getattr(partition, name) for name in ("test_set", "rules", "test_rules", "notes")}
+        with self.writing(path) as temporary:
+            temporary.mkdir()
+            write_json(temporary / "rules.json", rules)
+            write_table(temporary / "train.parquet", {"subdomain": partition.train})
+            write_table(temporary / "test.parquet", {"subdomain": partition.test})
+
+    def read_partition(self, key: str) -> Partition:
+        path = self.path("partitions", key)
+        with self.reading(path):
+            train = self.read_table(path / "train.parquet")["subdomain"].to_pylist()
+            partition = Partition(**self.read_json(path / "rules.json"), train=train, test=self.read_test_labels(key))
+            if partition.key != key:
+                raise ValueError("its contents are not those that its name stands for")
+            return partition
+
+    def read_test_labels(self, partition: str) -> list[str | None]:
+        """Return each test example's subdomain."""
+        path = self.path("partitions", partition)
+        with self.reading(path):
+            return list(self.read_table(path / "test.parquet")["subdomain"].to_pylist())
 
     def add_fit(self, fingerprint: str, partition: Partition) -> None:
+        """Keep the partition that a slow axis gave."""
         self.add_partition(partition)
-        with self.writing(self.path("fits", fingerprint).with_suffix(".json")) as draft:
-            write_json(draft, {"partition": partition.key})
+        with self.writing(self.path("fits", fingerprint).with_suffix(".json")) as temporary:
+            write_json(temporary, {"partition": partition.key})
 
-    def fit(self, fingerprint: str) -> Partition | None:
-        """The partition that a slow axis gave."""
-        if not (pointer := self.path("fits", fingerprint).with_suffix(".json")).exists():
+    def read_fit(self, fingerprint: str) -> Partition | None:
+        pointer = self.path("fits", fingerprint).with_suffix(".json")
+        if not pointer.exists():
             return None
         with self.reading(pointer):
-            return self.partition(self.json(pointer)["partition"])
+            return self.read_partition(self.read_json(pointer)["partition"])
 
-    def partition(self, key: str) -> Partition:
-        with self.reading(path := self.path("partitions", key)):
-            train = self.table(path / "train.parquet")["subdomain"].to_pylist()
-            found = Partition(**self.json(path / "rules.json"), train=train, test=self.test_subdomains(key))
-            if found.key != key:
-                raise ValueError("its contents are not those that its name stands for")
-            return found
+    def read_fits(self) -> dict[str, Partition]:
+        """Return the partitions of all slow axes, by fingerprint."""
+        fits = {path.stem: self.read_fit(path.stem) for path in (self.folder / "fits").glob("*.json")}
+        return {fingerprint: partition for fingerprint, partition in fits.items() if partition}
 
-    def fits(self) -> dict[str, Partition]:
-        names = [path.stem for path in (self.folder / "fits").glob("*.json")]
-        return {name: partition for name in names if (partition := self.fit(name))}
-
-    def test_subdomains(self, partition: str) -> list[str | None]:
-        with self.reading(path := self.path("partitions", partition)):
-            return list(self.table(path / "test.parquet")["subdomain"].to_pylist())
+    # Cells
 
     def has_cell(self, key: str) -> bool:
         return self.path("cells", key).is_dir()
@@ -179,82 +212,79 @@ class Store(ConfinedFolder):
         test: Sequence[Example],
         scores: Mapping[str, Sequence[float]],
     ) -> None:
-        """`scores` are by the metric's key."""
-        with self.writing(self.path("cells", key)) as draft:
-            draft.mkdir()
-            write_json(draft / "cell.json", details)
-            write_table(draft / "facts.parquet", schema.prediction_facts(predictions, test))
+        """Store a finished cell. `scores` are by the metric's key."""
+        with self.writing(self.path("cells", key)) as temporary:
+            temporary.mkdir()
+            write_json(temporary / "cell.json", details)
+            write_table(temporary / "facts.parquet", schema.prediction_facts(predictions, test))
             if not self.published:
-                write_table(draft / "text.parquet", schema.prediction_text(predictions))
+                write_table(temporary / "text.parquet", schema.prediction_text(predictions))
             for metric, values in scores.items():
-                write_table(draft / "scores" / f"{metric}.parquet", {"score": values})
+                write_table(temporary / "scores" / f"{metric}.parquet", {"score": values})
 
-    def details(self, cell: str) -> dict[str, Any]:
-        with self.reading(path := self.path("cells", cell)):
-            details = dict(self.json(path / "cell.json"))
+    def read_details(self, cell: str) -> dict[str, Any]:
+        """Return a cell's timings, its notes and whatever its runner recorded."""
+        path = self.path("cells", cell)
+        with self.reading(path):
+            details = dict(self.read_json(path / "cell.json"))
             if sum(details.get("seconds", {}).values()) < 0 or not isinstance(details.get("notes", []), list):
                 raise ValueError("its timings or notes are of the wrong form")
             return details
 
-    def verify(self, kind: str, key: str, count: int) -> None:
-        """Raises `Damaged` unless one of the "tests" or "cells" is whole, with `count` rows."""
-        self.facts(kind, key, count)
-        with self.reading(path := self.path(kind, key) / "text.parquet"):
-            if not self.published:
-                _check_rows(self.table(path).select([_TEXT[kind]]), count)
-        if kind == "cells":
-            self.details(key)
-
-    def predictions(self, cell: str) -> list[Answer]:
-        with self.reading(path := self.path("cells", cell)):
-            texts = self.table(path / "text.parquet")["prediction"].to_pylist()
-            starts = self.table(path / "facts.parquet")["start"].to_pylist()
+    def read_predictions(self, cell: str) -> list[Answer]:
+        path = self.path("cells", cell)
+        with self.reading(path):
+            texts = self.read_table(path / "text.parquet")["prediction"].to_pylist()
+            starts = self.read_table(path / "facts.parquet")["start"].to_pylist()
             return [MISSING if text is None else Answer(text, start) for text, start in zip(texts, starts, strict=True)]
+
+    def verify(self, kind: TableKind, key: str, count: int) -> None:
+        """Raise `Damaged` unless a test set or a cell is whole, with `count` rows."""
+        self.read_facts(kind, key, count)
+        if not self.published:
+            path = self.path(kind, key) / "text.parquet"
+            with self.reading(path):
+                _check_row_count(self.read_table(path).select([_TEXT_COLUMN[kind]]), count)
+        if kind == "cells":
+            self.read_details(key)
 
     def has_model(self, cell: str) -> bool:
         return any((self.folder / "models").glob(f"*-{cell}"))
 
     def add_model(self, cell: CellRecord, files: Mapping[str, bytes]) -> None:
         name = safe_file_name(f"{cell.model} {cell.axis} {cell.trained_on} {cell.size} seed{cell.seed}")
-        with self.writing(self.folder / "models" / f"{name}-{cell.key}") as draft:
+        with self.writing(self.folder / "models" / f"{name}-{cell.key}") as temporary:
             for file, content in files.items():
-                (draft / file).parent.mkdir(parents=True, exist_ok=True)
-                (draft / file).write_bytes(content)
+                (temporary / file).parent.mkdir(parents=True, exist_ok=True)
+                (temporary / file).write_bytes(content)
 
-    def has_scores(self, cell: str, metric: str) -> bool:
-        return self.scores_path(cell, metric).exists()
-
-    def metrics_scored(self, cell: str) -> int:
-        return len(list((self.path("cells", cell) / "scores").glob("*.parquet")))
-
-    def add_scores(self, cell: str, metric: str, scores: Sequence[float]) -> None:
-        with self.writing(self.scores_path(cell, metric)) as draft:
-            write_table(draft, {"score": scores})
-
-    def scores(self, cell: str, metric: str, count: int) -> Floats:
-        import numpy as np
-
-        with self.reading(path := self.scores_path(cell, metric)):
-            values = _floats(self.table(path)["score"])
-            if len(values) != count or np.isnan(values).any():
-                raise ValueError(f"it has no score for each of the {count:,} test examples")
-            return values
-
-    def _groups_path(self, test: str, field: str) -> Path:
-        return self.path("tests", test, "groups", digest(field)).with_suffix(".parquet")
+    # Scores
 
     def scores_path(self, cell: str, metric: str) -> Path:
         return self.path("cells", cell, "scores", metric).with_suffix(".parquet")
 
+    def has_scores(self, cell: str, metric: str) -> bool:
+        return self.scores_path(cell, metric).exists()
 
-def _check_rows(table: Any, count: int | None) -> None:
-    if count not in (None, len(table)):
+    def count_metrics(self, cell: str) -> int:
+        """Count the metrics that have scored a cell."""
+        return len(list((self.path("cells", cell) / "scores").glob("*.parquet")))
+
+    def add_scores(self, cell: str, metric: str, scores: Sequence[float]) -> None:
+        with self.writing(self.scores_path(cell, metric)) as temporary:
+            write_table(temporary, {"score": scores})
+
+    def read_scores(self, cell: str, metric: str, count: int) -> Floats:
+        import numpy as np
+
+        path = self.scores_path(cell, metric)
+        with self.reading(path):
+            scores = to_floats(self.read_table(path)["score"])
+            if len(scores) != count or np.isnan(scores).any():
+                raise ValueError(f"it has no score for each of the {count:,} test examples")
+            return scores
+
+
+def _check_row_count(table: Any, count: int | None) -> None:
+    if count is not None and len(table) != count:
         raise ValueError(f"it has no row for each of the {count:,} test examples")
-
-
-def _floats(column: Any) -> Floats:
-    import numpy as np
-
-    # `to_numpy` would import pandas, which takes longer than reading a large store.
-    values = column.cast("float64").combine_chunks()
-    return np.asarray(values.to_pylist() if values.null_count else np.from_dlpack(values), np.float64)

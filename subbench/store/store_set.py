@@ -2,71 +2,79 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Example
+from subbench.core.sequences import unique
+from subbench.store.file_formats import Floats
+from subbench.store.group_numbers import require_groups
 from subbench.store.records import StudyRecord
-from subbench.store.store import Floats, Store
-from subbench.store.test_groups import field_groups
+from subbench.store.store import Store
+
+
+class StoredStudy(NamedTuple):
+    record: StudyRecord
+    store: Store
 
 
 class StoreSet:
-    """`sources` are the stores' studies, oldest first. It reads what the stores held when it was first asked."""
+    """`studies` are those that the stores held when they were opened, the oldest first."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
         for folder in folders:
             if not (folder.expanduser() / "store.json").is_file():
                 raise SubbenchError(f"{folder} is no subbench store. Give a folder that `subbench run` has written.")
         self.stores = [Store(folder) for folder in folders]
-        found = [(study, store) for store in self.stores for study in store.studies()]
-        self.sources = sorted(found, key=lambda source: source[0].created)
-        self._holders: dict[str, Store | None] = {}
+        studies = [StoredStudy(record, store) for store in self.stores for record in store.read_studies()]
+        self.studies = sorted(studies, key=lambda study: study.record.created)
+        self._store_by_cell: dict[str, Store | None] = {}
 
-    def holder(self, cell: str) -> Store | None:
-        """One store serves a cell: two machines' predictions for it can differ, and must not be mixed.
+    @property
+    def records(self) -> list[StudyRecord]:
+        return [study.record for study in self.studies]
 
-        It is the one that has scored it most, then the one that has its text, then the first.
+    def store_for(self, cell: str) -> Store | None:
+        """Choose the one store that serves a cell: two machines' predictions can differ, and must not be mixed.
+
+        It is the store that has scored the cell most, then the one that has its text, then the first.
         """
-        if cell not in self._holders:
-            holders = [store for store in self.stores if store.has_cell(cell)]
-            if len(holders) > 1:
-                holders.sort(key=lambda store: (-store.metrics_scored(cell), store.published))
-            self._holders[cell] = holders[0] if holders else None
-        return self._holders[cell]
+        if cell not in self._store_by_cell:
+            stores = [store for store in self.stores if store.has_cell(cell)]
+            if len(stores) > 1:
+                stores.sort(key=lambda store: (-store.count_metrics(cell), store.published))
+            self._store_by_cell[cell] = stores[0] if stores else None
+        return self._store_by_cell[cell]
 
-    def scores(self, cell: str, metric: str, count: int) -> "Floats | None":
-        store = self.holder(cell)
-        return store.scores(cell, metric, count) if store and store.has_scores(cell, metric) else None
+    def finished_cells(self) -> dict[str, Store]:
+        """Return the store that serves each finished cell of any study."""
+        stores = {cell.key: self.store_for(cell.key) for record in self.records for cell in record.cells}
+        return {key: store for key, store in stores.items() if store}
 
-    def details(self, cell: str) -> dict[str, Any]:
-        return store.details(cell) if (store := self.holder(cell)) else {}
+    def read_test_labels(self, partition: str) -> list[str | None]:
+        store = next(store for record, store in self.studies if partition in (axis.partition for axis in record.axes))
+        return store.read_test_labels(partition)
 
-    def test_subdomains(self, partition: str) -> list[str | None]:
-        store = next(store for study, store in self.sources if any(a.partition == partition for a in study.axes))
-        return store.test_subdomains(partition)
+    def read_test_facts(self, test: str) -> dict[str, Floats]:
+        return self._stores_with_test(test)[0].read_facts("tests", test)
 
-    def test_facts(self, test: str) -> dict[str, Floats]:
-        return self._with_test(test)[0].facts("tests", test)
+    def read_test_examples(self, test: str) -> list[Example] | None:
+        """Return None if every store that has this test set is a published copy."""
+        for store in self._stores_with_test(test):
+            if not store.published:
+                return store.read_test_examples(test)
+        return None
 
-    def test_examples(self, test: str) -> list[Example] | None:
-        """None if every store that has them is a published copy."""
-        return next((store.test_examples(test) for store in self._with_test(test) if not store.published), None)
-
-    def groups(self, test: str, field: str) -> Sequence[float | None]:
-        for store in self._with_test(test):
-            if stored := store.groups(test, field):
-                return stored
-        if examples := self.test_examples(test):
-            return field_groups(field, examples)
+    def read_groups(self, test: str, field: str) -> Sequence[int | None]:
+        for store in self._stores_with_test(test):
+            if groups := store.read_groups(test, field):
+                return groups
+        if examples := self.read_test_examples(test):
+            return require_groups(field, examples)
         raise SubbenchError(
             f"Can't group the test examples by '{field}': a published copy holds no fields. "
             "Use title, passage or example, or give the full store."
         )
 
-    def sources_of(self, merged: StudyRecord) -> list[tuple[StudyRecord, Store]]:
-        """Those with its training and test data."""
-        return [(s, store) for s, store in self.sources if s.data == merged.data]
-
-    def _with_test(self, test: str) -> list[Store]:
-        return list(dict.fromkeys(store for study, store in self.sources if study.test == test))
+    def _stores_with_test(self, test: str) -> list[Store]:
+        return unique(store for record, store in self.studies if record.test == test)

@@ -10,7 +10,7 @@ from subbench.core.example import Example
 from subbench.core.hashing import digest
 from subbench.core.text import composed
 from subbench.data.near_duplicates import PassageLikeness, bare_text, compare_passages, connected_groups
-from subbench.store.test_groups import BUILT_IN_GROUPINGS, field_groups
+from subbench.store.group_numbers import BUILT_IN_GROUPINGS, require_groups
 from subbench.study.leaks import repeat_keys
 
 HELD_OUT_SHARE = 0.2
@@ -72,7 +72,7 @@ def _find_groups(examples: Sequence[Example], group_by: str | None) -> Sequence[
     if group_by == "title":
         return _find_titles(examples)
     if group_by and group_by not in BUILT_IN_GROUPINGS:
-        return field_groups(group_by, examples)
+        return require_groups(group_by, examples)
     return [None] * len(examples)
 
 

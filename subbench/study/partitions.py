@@ -1,26 +1,27 @@
 """Fits an axis and sorts the examples into its subdomains."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 from itertools import product
 from math import prod
-from typing import Any
 
-from subbench.core.contracts import ALL, MIXED, Axis, FittedAxis
+from subbench.core.contracts import Axis, FittedAxis
+from subbench.core.design import ALL, CONTROL
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Example
 from subbench.core.hashing import digest
-from subbench.core.specs import spec_of
+from subbench.core.optional_members import AxisDefaults, FittedAxisDefaults, defines, with_defaults
+from subbench.core.sequences import unique
+from subbench.core.specs import spec_of, split_crossing
 from subbench.registry.identity.component import component_identity
 from subbench.registry.plugin_errors import component_errors, describe_component, is_built_in
 from subbench.registry.registry import Registry
 from subbench.store.confined_folder import Damaged
 from subbench.store.records import Partition
 from subbench.store.store import Store
-from subbench.study.sampling import ExampleSet, with_extras
+from subbench.study.example_set import ExampleSet, extend_key
 from subbench.study.splits import Splits
 
 
@@ -28,121 +29,171 @@ from subbench.study.splits import Splits
 class CrossedAxis:
     """What one `--axis` asks for: one axis, or several whose subdomains are combined."""
 
-    axes: tuple[Axis, ...]
+    factors: tuple[Axis, ...]
 
     @property
     def name(self) -> str:
-        return "+".join(map(spec_of, self.axes))
+        return "+".join(map(spec_of, self.factors))
 
 
-def resolve_axis(registry: Registry, wanted: object) -> CrossedAxis:
-    sides = re.split(r"\+(?=\s*[^\W\d])", wanted) if isinstance(wanted, str) else [wanted]
-    return CrossedAxis(tuple(registry.resolve("axis", side) for side in sides))
+def resolve_axis(registry: Registry, spec: object) -> CrossedAxis:
+    """Look up a spec such as `answer_length+random`. From Python, it may be the axis itself."""
+    factors = split_crossing(spec) if isinstance(spec, str) else [spec]
+    return CrossedAxis(tuple(registry.resolve("axis", factor) for factor in factors))
 
 
 @dataclass(frozen=True)
-class PendingPartition:
-    """An axis that is slow to fit, in a dry run. `subdomains` is 0 if it doesn't say how many it has."""
+class PartitionedAxis:
+    """An axis with its partition. `levels` gives each subdomain's part on each of the axis's factors."""
 
-    subdomains: int
+    name: str
+    partition: Partition
+    levels: Mapping[str, dict[str, str]]
+
+
+@dataclass(frozen=True)
+class PendingAxis:
+    """An axis that a dry run leaves unfitted, because it is slow. `subdomain_count` is 0 if it is not known."""
+
+    name: str
+    subdomain_count: int
+
+
+def no_axis(test: ExampleSet) -> PartitionedAxis:
+    """Stand in for the axis of an `eval` that has none: no example is in a subdomain."""
+    return PartitionedAxis("", Partition(test.hash, {}, {}, [], [None] * len(test), []), {})
 
 
 class Partitioner:
-    """`fits` are the partitions of slow axes, by fingerprint, for a store to keep."""
+    """Partitions examples, and reuses what slow axes gave before.
 
-    def __init__(self, store: Store | None = None, *, dry_run: bool = False, test_only: bool = False) -> None:
+    `fits` are the partitions of the slow axes that it has fitted, by fingerprint, for a store to keep.
+    """
+
+    def __init__(self, store: Store | None = None, *, test_only: bool = False) -> None:
         self.fits: dict[str, Partition] = {}
-        self._store, self._dry_run, self._test_only = store, dry_run, test_only
+        self._store = store
+        self._test_only = test_only
 
-    def partition(self, wanted: CrossedAxis, splits: Splits, test: ExampleSet) -> Partition | PendingPartition:
-        """`test` is the test split, or a sample of it."""
-        sides = [self._one(axis, splits, test) for axis in wanted.axes]
-        fitted = [side for side in sides if isinstance(side, Partition)]
-        if len(fitted) == len(sides):
-            return reduce(cross_partitions, fitted)
-        return PendingPartition(
-            prod(len(side.rules) if isinstance(side, Partition) else side.subdomains for side in sides)
-        )
+    def partition(self, axis: CrossedAxis, splits: Splits) -> PartitionedAxis:
+        partitions = [self._partition_factor(factor, splits) for factor in axis.factors]
+        factor_names = [spec_of(factor) for factor in axis.factors]
+        levels = {
+            "+".join(combination): dict(zip(factor_names, combination, strict=True))
+            for combination in product(*(partition.rules for partition in partitions))
+        }
+        return PartitionedAxis(axis.name, reduce(_cross, partitions), levels)
 
-    def fitted(self, wanted: CrossedAxis, splits: Splits) -> Partition:
-        """For the whole test split, outside a dry run."""
-        partition = self.partition(wanted, splits, splits.test)
-        assert isinstance(partition, Partition)
-        return partition
+    def partition_if_quick(self, axis: CrossedAxis, splits: Splits) -> PartitionedAxis | PendingAxis:
+        """For a dry run: leave an axis pending if one of its factors has slow work left to do."""
+        is_slow = [self._has_slow_work(factor, splits) for factor in axis.factors]
+        if not any(is_slow):
+            return self.partition(axis, splits)
+        counts = [
+            len(
+                with_defaults(factor, AxisDefaults).subdomains if slow else self._partition_factor(factor, splits).rules
+            )
+            for factor, slow in zip(axis.factors, is_slow, strict=True)
+        ]
+        return PendingAxis(axis.name, prod(counts))
 
-    def _one(self, axis: Any, splits: Splits, test: ExampleSet) -> Partition | PendingPartition:
+    def _has_slow_work(self, axis: Axis, splits: Splits) -> bool:
         with component_errors("axis", axis):
-            if not hasattr(axis, "fingerprint"):
-                return self._fit(axis, splits, test)
-            data = splits.train.hash, splits.test.hash, test.hash, self._test_only
-            key = digest(axis.name, component_identity("axis", axis, axis.fingerprint()), data)
-            if not is_built_in(axis):
-                key = with_extras(key, splits.train.extras_hash, splits.test.extras_hash)
-            if known := self.fits.get(key) or self._stored(key):
-                return known
-            if self._dry_run and not getattr(axis, "ready", lambda _: False)([*splits.train.given, *test.given]):
-                return PendingPartition(len(getattr(axis, "subdomains", ())))
-            return self.fits.setdefault(key, self._fit(axis, splits, test))
+            if not defines(axis, "fingerprint") or self._find_fit(self._fit_key(axis, splits)):
+                return False
+            examples = [*splits.train.in_file_order, *splits.tested.in_file_order]
+            return not with_defaults(axis, AxisDefaults).ready(examples)
 
-    def _stored(self, key: str) -> Partition | None:
+    def _partition_factor(self, axis: Axis, splits: Splits) -> Partition:
+        with component_errors("axis", axis):
+            if not defines(axis, "fingerprint"):
+                return self._fit(axis, splits)
+            key = self._fit_key(axis, splits)
+            partition = self._find_fit(key)
+            if partition is None:
+                partition = self.fits[key] = self._fit(axis, splits)
+            return partition
+
+    def _fit_key(self, axis: Axis, splits: Splits) -> str:
+        identity = component_identity("axis", axis, with_defaults(axis, AxisDefaults).fingerprint())
+        data = splits.train.hash, splits.test.hash, splits.tested.hash, self._test_only
+        key = digest(axis.name, identity, data)
+        if is_built_in(axis):
+            return key
+        return extend_key(key, splits.train.extras_hash, splits.test.extras_hash)
+
+    def _find_fit(self, key: str) -> Partition | None:
+        if key in self.fits:
+            return self.fits[key]
         with suppress(Damaged):  # It is fitted again, and `run` names the damage as it mends it.
-            return self._store.fit(key) if self._store else None
+            return self._store.read_fit(key) if self._store else None
         return None
 
-    def _fit(self, axis: Axis, splits: Splits, test: ExampleSet) -> Partition:
+    def _fit(self, axis: Axis, splits: Splits) -> Partition:
+        members = with_defaults(axis, AxisDefaults)
         # A quantile doesn't depend on the order of examples, and ordering them would take most of `eval`'s time.
-        train = splits.train.given if getattr(axis, "unordered", False) else splits.train.examples
+        train = splits.train.in_file_order if members.unordered else splits.train.examples
         fitted = axis.fit(train or splits.test.examples)
         # An axis may be its own fitted form, so the training split is done with before it is fitted again.
-        rules = rules_of(axis, fitted)
-        train_labels = [] if self._test_only or not train else assign_labels(axis, fitted, splits.train.examples)
-        for_test = axis.fit(splits.test.examples) if train and splits.fit_on_test else fitted
-        test_rules = rules_of(axis, for_test)
+        rules = read_rules(axis, fitted)
+        train_labels = []
+        if train and not self._test_only:
+            train_labels = assign_labels(axis, fitted, splits.train.examples)
+
+        fitted_for_test = axis.fit(splits.test.examples) if train and splits.why_fit_on_test else fitted
+        test_rules = read_rules(axis, fitted_for_test)
         if list(rules) != list(test_rules):
             raise SubbenchError(
                 f"The axis '{axis.name}' finds {len(rules)} subdomains in the training split, and {len(test_rules)} "
                 "that differ in the test split's language. Ask for fewer bins=, or give edges=."
             )
-        test_labels = assign_labels(axis, for_test, test.examples)
-        notes = [note for side in (fitted, for_test) for note in getattr(side, "notes", ())]
-        if splits.fit_on_test and getattr(axis, "learns_rules", True):
-            notes.append(f"The test split's subdomains are fitted on that split itself, as {splits.fit_on_test}.")
-        return Partition(test.hash, rules, test_rules, train_labels, test_labels, list(dict.fromkeys(notes)))
+        test_labels = assign_labels(axis, fitted_for_test, splits.tested.examples)
+
+        notes = [*with_defaults(fitted, FittedAxisDefaults).notes]
+        notes += with_defaults(fitted_for_test, FittedAxisDefaults).notes
+        if splits.why_fit_on_test and members.learns_rules:
+            notes.append(f"The test split's subdomains are fitted on that split itself, as {splits.why_fit_on_test}.")
+        return Partition(splits.tested.hash, rules, test_rules, train_labels, test_labels, unique(notes))
 
 
-def cross_partitions(first: Partition, second: Partition) -> Partition:
-    def rules(one: dict[str, str], other: dict[str, str]) -> dict[str, str]:
-        return {f"{a}+{b}": f"{one[a]}; {other[b]}" for a, b in product(one, other)}
-
-    def labels(one: Sequence[str | None], other: Sequence[str | None]) -> list[str | None]:
-        return [f"{a}+{b}" if a and b else None for a, b in zip(one, other, strict=True)]
-
+def _cross(first: Partition, second: Partition) -> Partition:
+    """Return the partition whose subdomains are all the pairs of theirs."""
     return Partition(
         first.test_set,
-        rules(first.rules, second.rules),
-        rules(first.test_rules, second.test_rules),
-        labels(first.train, second.train),
-        labels(first.test, second.test),
-        list(dict.fromkeys(first.notes + second.notes)),
+        _cross_rules(first.rules, second.rules),
+        _cross_rules(first.test_rules, second.test_rules),
+        _cross_labels(first.train, second.train),
+        _cross_labels(first.test, second.test),
+        unique(first.notes + second.notes),
     )
 
 
-def rules_of(axis: Axis, fitted: FittedAxis) -> dict[str, str]:
+def _cross_rules(first: Mapping[str, str], second: Mapping[str, str]) -> dict[str, str]:
+    return {f"{left}+{right}": f"{first[left]}; {second[right]}" for left, right in product(first, second)}
+
+
+def _cross_labels(first: Sequence[str | None], second: Sequence[str | None]) -> list[str | None]:
+    return [f"{left}+{right}" if left and right else None for left, right in zip(first, second, strict=True)]
+
+
+def read_rules(axis: Axis, fitted: FittedAxis) -> dict[str, str]:
+    """Return a fitted axis's rules, and refuse a subdomain whose name would be taken for something else."""
     for name in fitted.rules:
-        if not isinstance(name, str) or name in (ALL, MIXED, ""):
+        if not isinstance(name, str) or name in (ALL, CONTROL.name, ""):
             raise SubbenchError(
                 f"{describe_component('axis', axis)} has a subdomain named {name!r}. "
-                f"Use text other than '{ALL}' and '{MIXED}'."
+                f"Use text other than '{ALL}' and '{CONTROL.name}'."
             )
     return dict(fitted.rules)
 
 
 def assign_labels(axis: Axis, fitted: FittedAxis, examples: Sequence[Example]) -> list[str | None]:
+    """Return each example's subdomain, and refuse labels that break the axis's contract."""
     labels = list(fitted.assign(examples))
+    subject = describe_component("axis", axis)
     if len(labels) != len(examples):
-        raise SubbenchError(
-            f"{describe_component('axis', axis)} gave {len(labels):,} subdomains for {len(examples):,} examples."
-        )
-    for stranger in set(labels) - {None, *fitted.rules}:
-        raise SubbenchError(f"{describe_component('axis', axis)} assigned {stranger!r}, which is not among its rules.")
+        raise SubbenchError(f"{subject} gave {len(labels):,} subdomains for {len(examples):,} examples.")
+    unknown_labels = set(labels) - {None, *fitted.rules}
+    if unknown_labels:
+        raise SubbenchError(f"{subject} assigned {unknown_labels.pop()!r}, which is not among its rules.")
     return labels

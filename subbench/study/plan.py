@@ -1,212 +1,231 @@
 """From settings to the cells that they ask for. Planning trains no cell and leaves the store as it is."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import product
 from typing import TypeVar
 
-from subbench.core.contracts import MIXED, Metric, Model, Setup, Task
+from subbench.core.contracts import Metric, Setup
 from subbench.core.errors import SubbenchError
-from subbench.core.hashing import digest
+from subbench.core.optional_members import defines
 from subbench.core.options import options_of
 from subbench.core.recipe import Recipe
+from subbench.core.sequences import unique
 from subbench.core.specs import spec_of
-from subbench.execution import scoring
-from subbench.registry.plugin_errors import is_built_in
 from subbench.registry.registry import Registry
-from subbench.registry.worker_requirements import Requirements, requirements_of
-from subbench.store.censor import Censor, private_parts
-from subbench.store.records import AxisRecord, CellRecord, ModelRecord, Partition, StudyRecord
+from subbench.store.censor import Censor
+from subbench.store.group_numbers import BUILT_IN_GROUPINGS, require_groups
+from subbench.store.private_parts import find_private_parts
+from subbench.store.records import Partition, PrivateParts, StudyRecord
 from subbench.store.store import Store
-from subbench.store.test_groups import BUILT_IN_GROUPINGS, field_groups
-from subbench.study import models, predictions_model
-from subbench.study.design import AxisPlan, axis_plan
-from subbench.study.partitions import Partitioner, PendingPartition, resolve_axis
-from subbench.study.sampling import ExampleSet, Sample, with_extras
+from subbench.study.build_design import DesignedAxis, build_design
+from subbench.study.cells import PlannedCell, model_key_on_data, plan_cells
+from subbench.study.example_set import ExampleSet
+from subbench.study.metrics import check_and_record_metric
+from subbench.study.models import LabelledModel, PreparedModel, default_recipe, prepare_model, resolve_model
+from subbench.study.partitions import CrossedAxis, PartitionedAxis, Partitioner, PendingAxis, no_axis, resolve_axis
+from subbench.study.predictions_model import PredictionsModel, load_predictions
+from subbench.study.remarks import Remarks
 from subbench.study.settings import Settings
 from subbench.study.splits import SplitLoader, Splits
 
-T = TypeVar("T")
-Ready = Sequence[tuple[Model, ModelRecord]]
-
-
-@dataclass(frozen=True)
-class PlannedCell:
-    """A task, with its data and the first place that it has in a study."""
-
-    task: Task
-    cell: CellRecord
-    sample: Sample
-    test: ExampleSet
+Component = TypeVar("Component")
 
 
 @dataclass(frozen=True)
 class Plan:
-    """One study. `jobs` has one for each distinct cell, stored or not; `metrics` and `fits` are by key."""
+    """One study, ready to be run."""
 
     settings: Settings
     record: StudyRecord
     splits: Splits
-    test: ExampleSet
     recipe: Recipe
-    axes: Sequence[AxisPlan]
+    axes: Sequence[DesignedAxis]
+    pending_axes: Sequence[PendingAxis]
     fits: Mapping[str, Partition]
+    """The partitions of slow axes, by fingerprint."""
     metrics: Mapping[str, Metric]
-    jobs: Mapping[str, PlannedCell]
+    """All that score its cells, by key."""
+    cells: Mapping[str, PlannedCell]
+    """Each distinct cell, stored or not, by key."""
     notices: Sequence[str]
     groups: Sequence[int | None]
-    """Of the test examples, if `--group-by` names an extra field."""
+    """Each test example's group, if `--group-by` names an extra field."""
 
     @property
-    def pending(self) -> int:
-        """Cells that can be planned only once their axis is fitted."""
-        rows = [
-            (axis.partition.subdomains + self.settings.control) * len(axis.sizes)
-            for axis in self.axes
-            if isinstance(axis.partition, PendingPartition)
-            and axis.partition.subdomains
-            and self.settings.verb == "run"
-        ]
-        return sum(rows) * self.settings.seeds * len(self.record.models)
+    def test(self) -> ExampleSet:
+        return self.splits.tested
+
+    def count_pending_cells(self) -> int:
+        """Count the cells that can be planned only once their axis is fitted."""
+        settings = self.settings
+        if not settings.trains:
+            return 0
+        rows = sum(axis.subdomain_count + settings.control for axis in self.pending_axes if axis.subdomain_count)
+        return rows * len(set(settings.sizes)) * settings.seeds * len(self.record.models)
+
+
+@dataclass(frozen=True)
+class _Components:
+    """What a study's settings name."""
+
+    axes: Sequence[CrossedAxis]
+    metrics: Sequence[Metric]
+    models: Sequence[LabelledModel]
 
 
 class Planner:
     """Plans studies for one store."""
 
     def __init__(self, registry: Registry, store: Store, loader: SplitLoader) -> None:
-        self._registry, self._store = registry, store
+        self._registry = registry
+        self._store = store
         self._loader = loader
-        self._pins = store.pins()
+        self._pins = store.read_pins()
 
     def plan(self, settings: Settings) -> Plan:
-        registry, trains = self._registry, settings.verb == "run"
         # Every name is looked up before any data is read, so that a typo is refused at once.
-        axes = by_name("axes", (resolve_axis(registry, axis) for axis in settings.axis), lambda axis: axis.name)
-        metrics = by_name("metrics", (registry.resolve("metric", metric) for metric in settings.metric), spec_of)
-        files = [
-            predictions_model.load_predictions(one, n, settings.encoding)
-            for n, one in enumerate(predictions_model.split_into_systems(settings.predictions), 1)
-        ]
-        entries = [models.resolve_model(registry, model) for model in (*settings.model, *files)]
-        entries = list(by_name("models", entries, lambda entry: entry.name).values())
-
+        components = self._resolve(settings)
         splits = self._loader.load(settings)
-        test = splits.tested
-        known_ids = {example.id for example in splits.test.given} | splits.unlabelled_ids
-        findings = [finding for file in files for finding in file.compare(test.given, known_ids)]
-        recipe = settings.over(models.default_recipe(splits, trains))
-        setup = Setup(recipe, self._pins, settings.trust_remote_code)
-        ready = [models.prepare_model(entry, setup, trains) for entry in entries]
-        scored = [*metrics.values(), *([registry.resolve("metric", "f1")] if trains else [])]
-        metric_records = [scoring.check_and_record_metric(metric, test) for metric in scored]
-        by_field = settings.group_by not in (None, *BUILT_IN_GROUPINGS)
-        groups = field_groups(str(settings.group_by), test.examples) if by_field else []
+        remarks = _check_models(components.models, splits, settings)
 
-        partitioner = Partitioner(self._store, dry_run=settings.dry_run, test_only=not trains)
-        parts = {name: partitioner.partition(axis, splits, test) for name, axis in axes.items()}
-        sides = [side for axis in axes.values() for side in axis.axes]
-        components = [*sides, *metrics.values(), *splits.sources, *(e.model for e in entries), *(m for m, _ in ready)]
-        private = private_parts(settings.described(), components)
+        recipe = settings.over(default_recipe(splits, settings.trains))
+        setup = Setup(recipe, self._pins, settings.trust_remote_code)
+        models = [prepare_model(model, setup, settings.trains) for model in components.models]
+        metrics = [*components.metrics]
+        if settings.trains:  # F1 tells whether a model is undertrained.
+            metrics.append(self._registry.resolve("metric", "f1"))
+        metric_records = [check_and_record_metric(metric, splits.tested) for metric in metrics]
+        groups = []
+        if settings.group_by and settings.group_by not in BUILT_IN_GROUPINGS:
+            groups = require_groups(settings.group_by, splits.tested.examples)
+
+        partitioner = Partitioner(self._store, test_only=not settings.trains)
+        fitted_axes, pending_axes = _partition(partitioner, components.axes, splits, settings.dry_run)
+        private_parts = _find_private_parts(settings, components, splits, models)
         if self._store.published:
-            censor = Censor([private])
-            parts = {name: censor.partition(p) if isinstance(p, Partition) else p for name, p in parts.items()}
-        parts = parts or {"": Partition(test.hash, {}, {}, [], [None] * len(test), [])}
-        plans = [axis_plan(name, partition, splits.train, settings) for name, partition in parts.items()]
-        fitted = [(plan, plan.partition) for plan in plans if isinstance(plan.partition, Partition)]
-        needs = {about.key: requirements_of(model, registry.versions) for model, about in ready}
-        jobs = [job for plan in plans for job in _jobs(plan, ready, needs, splits.train, test, settings)]
-        notes = [*splits.notes, *(note for _, partition in fitted for note in partition.notes)]
-        notes += [note for plan in plans for note in plan.notes]
+            fitted_axes = [_censor_axis(axis, Censor([private_parts])) for axis in fitted_axes]
+        axes = [build_design(axis, splits.train, settings) for axis in fitted_axes]
+        cells = list(plan_cells(axes, models, splits, settings, self._registry.versions))
+
         record = StudyRecord(
             dataset=splits.name,
-            train=splits.train.hash if trains else None,
-            test=test.hash,
-            axes=[AxisRecord(p.name, found.key, {s: found.test_rules[s] for s in p.kept}) for p, found in fitted],
-            models=[
-                replace(about, key=_key_on_data(model, about, splits.train, test, trains)) for model, about in ready
-            ],
-            metrics=metric_records[: len(metrics)],
-            cells=[job.cell for job in jobs],
-            notes=[*dict.fromkeys(notes), *(note for note, _ in findings)],
-            settings=settings.described(),
-            versions=registry.versions,
+            train=splits.train.hash if settings.trains else None,
+            test=splits.tested.hash,
+            axes=[axis.record for axis in axes],
+            models=[replace(model.record, key=model_key_on_data(model, splits, settings.trains)) for model in models],
+            metrics=metric_records[: len(components.metrics)],
+            cells=[cell.record for cell in cells],
+            notes=[*_collect_notes(splits, axes), *remarks.notes],
+            settings=settings.to_json(),
+            versions=self._registry.versions,
             pins=dict(self._pins),
             created=datetime.now(UTC).isoformat(),
-            f1=metric_records[-1].key if trains else None,
-            private=private,
+            f1=metric_records[-1].key if settings.trains else None,
+            private=private_parts,
         )
-        notices = [notice for _, notice in findings]
-        if any(getattr(settings, name) is not None for name in options_of(Recipe)):
-            fixed = [e.name for e in entries if not hasattr(e.model, "prepare") and e.model not in files]
-            notices += [
-                f"The model '{name}' takes no recipe, so flags such as --epochs don't reach it." for name in fixed
-            ]
-        by_key = {record.key: metric for record, metric in zip(metric_records, scored, strict=True)}
-        distinct: dict[str, PlannedCell] = {}
-        for job in jobs:
-            distinct.setdefault(job.task.key, job)
-        return Plan(settings, record, splits, test, recipe, plans, partitioner.fits, by_key, distinct, notices, groups)
+        return Plan(
+            settings=settings,
+            record=record,
+            splits=splits,
+            recipe=recipe,
+            axes=axes,
+            pending_axes=pending_axes,
+            fits=partitioner.fits,
+            metrics={record.key: metric for record, metric in zip(metric_records, metrics, strict=True)},
+            cells=_first_of_each_key(cells),
+            notices=remarks.notices,
+            groups=groups,
+        )
+
+    def _resolve(self, settings: Settings) -> _Components:
+        registry = self._registry
+        axes = (resolve_axis(registry, spec) for spec in settings.axis)
+        distinct_axes = _drop_repeats("axes", axes, lambda axis: axis.name)
+        metrics = (registry.resolve("metric", spec) for spec in settings.metric)
+        distinct_metrics = _drop_repeats("metrics", metrics, spec_of)
+        predictions = load_predictions(settings.predictions, settings.encoding)
+        models = [resolve_model(registry, spec) for spec in (*settings.model, *predictions)]
+        return _Components(distinct_axes, distinct_metrics, _drop_repeats("models", models, lambda model: model.name))
 
 
 def check_names(plans: Sequence[Plan]) -> None:
-    """The rows of a suite's studies must be told apart."""
+    """Refuse a suite whose results could not be told apart."""
     keys: dict[tuple[str, str, str], str] = {}
     for plan in plans:
-        for axis, model in product(plan.axes, plan.record.models):
-            if keys.setdefault((plan.splits.name, axis.name, model.name), model.key) != model.key:
+        axis_names = [axis.name for axis in plan.axes] + [axis.name for axis in plan.pending_axes]
+        for axis, model in product(axis_names, plan.record.models):
+            first_key = keys.setdefault((plan.splits.name, axis, model.name), model.key)
+            if model.key != first_key:
                 raise SubbenchError(
-                    f"Two studies train '{model.name}' on {axis.name} with different settings. "
+                    f"Two studies train '{model.name}' on {axis} with different settings. "
                     f"Give each its own name, as in {model.name}:label=OTHER."
                 )
 
 
-def by_name(kind: str, components: Iterable[T], name: Callable[[T], str]) -> dict[str, T]:
-    named: dict[str, T] = {}
+def _drop_repeats(kind: str, components: Iterable[Component], name_of: Callable[[Component], str]) -> list[Component]:
+    """Keep one of each component, and refuse two different ones that have the same name."""
+    by_name: dict[str, Component] = {}
     for component in components:
-        if named.setdefault(name(component), component) != component:
+        name = name_of(component)
+        if by_name.setdefault(name, component) != component:
             how = ", as in NAME:label=OTHER" if kind == "models" else ""
-            raise SubbenchError(f"Two different {kind} are named '{name(component)}'. Give each its own name{how}.")
-    return named
+            raise SubbenchError(f"Two different {kind} are named '{name}'. Give each its own name{how}.")
+    return list(by_name.values())
 
 
-def _jobs(
-    axis: AxisPlan,
-    ready: Ready,
-    needs: Mapping[str, Requirements],
-    train: ExampleSet,
-    test: ExampleSet,
-    settings: Settings,
-) -> Iterator[PlannedCell]:
-    trains = settings.verb == "run"
-    test_name = with_extras(test.hash, test.row_numbers_hash)
-    for (seed, trained_on, sample), (model, about) in product(_samples(axis, train, settings), ready):
-        key = digest(_key_on_data(model, about, train, test, trains), seed, sample.hash, test.hash)
-        sample_name = with_extras(sample.hash, sample.pool.extras_hash)
-        cell = CellRecord(axis.name, about.name, trained_on, sample.size, seed, key)
-        work = round(training_cost(model) * sample.size + len(test))
-        task = Task(key, model, about.key, sample_name, test_name, seed, settings.keep_models, work, needs[about.key])
-        yield PlannedCell(task, cell, sample, test)
+def _check_models(models: Sequence[LabelledModel], splits: Splits, settings: Settings) -> Remarks:
+    """Match the ids of predictions to the test, and say which models the recipe's flags don't reach."""
+    remarks = Remarks()
+    known_ids = {example.id for example in splits.test.in_file_order} | splits.unlabelled_ids
+    has_recipe_flags = any(getattr(settings, name) is not None for name in options_of(Recipe))
+    for labelled in models:
+        if isinstance(labelled.model, PredictionsModel):
+            remarks.extend(labelled.model.match_ids(splits.tested.in_file_order, known_ids))
+        elif has_recipe_flags and not defines(labelled.model, "prepare"):
+            remarks.notices.append(
+                f"The model '{labelled.name}' takes no recipe, so flags such as --epochs don't reach it."
+            )
+    return remarks
 
 
-def _key_on_data(model: Model, record: ModelRecord, train: ExampleSet, test: ExampleSet, trains: bool) -> str:
-    """Any model but a built-in one may read row numbers and the extra fields of its sample, so they are part of it."""
-    if is_built_in(model):
-        return record.key
-    return with_extras(record.key, train.extras_hash if trains else "", test.row_numbers_hash)
+def _partition(
+    partitioner: Partitioner, axes: Sequence[CrossedAxis], splits: Splits, dry_run: bool
+) -> tuple[list[PartitionedAxis], list[PendingAxis]]:
+    if not axes:
+        return [no_axis(splits.tested)], []
+    if not dry_run:
+        return [partitioner.partition(axis, splits) for axis in axes], []
+    results = [partitioner.partition_if_quick(axis, splits) for axis in axes]
+    fitted = [axis for axis in results if isinstance(axis, PartitionedAxis)]
+    pending = [axis for axis in results if isinstance(axis, PendingAxis)]
+    return fitted, pending
 
 
-def training_cost(model: Model) -> float:
-    """Of one example, in predictions. A backward pass costs two forward ones."""
-    return 3 * (epochs if isinstance(epochs := getattr(model, "epochs", None), int | float) and epochs > 0 else 1)
+def _find_private_parts(
+    settings: Settings, components: _Components, splits: Splits, prepared: Sequence[PreparedModel]
+) -> PrivateParts:
+    factors = [factor for axis in components.axes for factor in axis.factors]
+    models = [labelled.model for labelled in components.models] + [model.model for model in prepared]
+    return find_private_parts(settings.to_json(), [*factors, *components.metrics, *splits.sources, *models])
 
 
-def _samples(axis: AxisPlan, train: ExampleSet, settings: Settings) -> Iterator[tuple[int, str, Sample]]:
-    if settings.verb == "eval":
-        yield 1, "", Sample(ExampleSet([]), (), 0)
-    elif isinstance(axis.partition, Partition):
-        for seed in range(1, settings.seeds + 1):
-            orders = train.orders(seed, axis.partition.train, axis.kept)
-            for size, (name, order) in product(axis.sizes, orders.items()):
-                if settings.control or name != MIXED:
-                    yield seed, name, Sample(train, order, size)
+def _censor_axis(axis: PartitionedAxis, censor: Censor) -> PartitionedAxis:
+    """A study that runs in a published copy is planned with the public names of its subdomains."""
+    partition = censor.clean_partition(axis.partition)
+    levels = {public: axis.levels[name] for name, public in zip(axis.partition.rules, partition.rules, strict=True)}
+    return PartitionedAxis(axis.name, partition, levels)
+
+
+def _collect_notes(splits: Splits, axes: Sequence[DesignedAxis]) -> list[str]:
+    partition_notes = [note for axis in axes for note in axis.partition.notes]
+    design_notes = [note for axis in axes for note in axis.notes]
+    return unique([*splits.notes, *partition_notes, *design_notes])
+
+
+def _first_of_each_key(cells: Iterable[PlannedCell]) -> dict[str, PlannedCell]:
+    by_key: dict[str, PlannedCell] = {}
+    for cell in cells:
+        by_key.setdefault(cell.key, cell)
+    return by_key

@@ -5,7 +5,7 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from subbench.core.errors import SubbenchError
 from subbench.core.example import MISSING, Answer, Example
@@ -17,6 +17,7 @@ from subbench.data.formats.arrow import frame_records, to_builtin
 from subbench.data.predictions import predictions_of, read_predictions
 from subbench.data.read import with_unit
 from subbench.data.user_datasets import UserDataset
+from subbench.study.remarks import Remarks
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class PredictionsModel:
     answers: Mapping[str, str] = field(repr=False)
     origin: str = field(default="", compare=False)
     """The file that it was read from."""
+    family: str | None = field(default=None, compare=False)
+    """Set unless the user named it, since two systems often write files of the same name."""
 
     def fingerprint(self) -> str:
         return digest("predictions", self.answers)
@@ -41,57 +44,72 @@ class PredictionsModel:
         text = self.answers[example.id]
         return Answer("" if means_no_answer(text, example.context) else text)
 
-    def compare(self, test: Sequence[Example], known_ids: Container[str]) -> list[tuple[str, str]]:
-        """A sentence on the ids that are missing and one on those that are unknown, each with a notice of the first.
+    def match_ids(self, test: Sequence[Example], known_ids: Container[str]) -> Remarks:
+        """Say which ids are missing and which are unknown, and refuse ids that can't be matched at all.
 
-        `test` holds the examples that are scored, and `known_ids` those of the whole split.
+        `test` holds the examples that are scored, and `known_ids` the ids of the whole split.
         """
-        ids = Counter(example.id for example in test)
-        if shared := [key for key, count in ids.items() if count > 1]:
+        counts = Counter(example.id for example in test)
+        shared = [example_id for example_id, count in counts.items() if count > 1]
+        if shared:
             raise SubbenchError(
                 f"The ids are ambiguous: {len(shared):,} of them, such as '{shared[0]}', each belong to several test "
                 "examples, so predictions can't be matched. Give each example its own id."
             )
-        missing = [key for key in ids if key not in self.answers]
-        unknown = [key for key in self.answers if key not in known_ids]
-        if len(missing) == len(ids):
+        missing = [example_id for example_id in counts if example_id not in self.answers]
+        unknown = [example_id for example_id in self.answers if example_id not in known_ids]
+        if len(missing) == len(counts):
             raise SubbenchError(
                 f"The predictions '{self.name}' have none of the test split's ids, such as '{missing[0]}'. "
                 "Give the data that they were made for as --dataset or --test."
             )
-        findings = [
+        remarks = Remarks()
+        for kind, ids, consequence in (
             ("missing", missing, "of the test split's ids are missing, and score 0"),
             ("unknown", unknown, "of its ids are unknown to the test split, and are ignored"),
-        ]
-        return [
-            (f"{self.name}: {len(keys):,} {said}.", f"{self.name}: the first {kind} ids are {', '.join(keys[:3])}.")
-            for kind, keys, said in findings
-            if keys
-        ]
+        ):
+            if ids:
+                remarks.notes.append(f"{self.name}: {len(ids):,} {consequence}.")
+                remarks.notices.append(f"{self.name}: the first {kind} ids are {', '.join(ids[:3])}.")
+        return remarks
 
 
 @dataclass(frozen=True)
-class _Options:
+class _FileOptions:
     label: str = option("", "Its name in results.")
     column: str | None = option(None, "The column that holds the predictions.")
     encoding: str | None = inherit(UserDataset, "encoding")
 
 
-def split_into_systems(given: Sequence[object]) -> Sequence[object]:
-    """In Python, a list of records is one system's predictions, and any other list has an item for each system."""
-    return [list(given)] if given and all(isinstance(one, Mapping) and "id" in one for one in given) else given
+def load_predictions(sources: Sequence[Any], encoding: str | None) -> list[PredictionsModel]:
+    """Load each system's predictions, from `FILE[:label=NAME]` or, in Python, from a dict, records or a DataFrame."""
+    are_records = all(isinstance(source, Mapping) and "id" in source for source in sources)
+    if sources and are_records:  # A list of records is one system, and any other list has an item for each system.
+        sources = [list(sources)]
+    return [
+        _load_file(source, encoding) if isinstance(source, str | PathLike) else _load_object(source, number)
+        for number, source in enumerate(sources, 1)
+    ]
 
 
-def load_predictions(wanted: object, number: int, encoding: str | None) -> PredictionsModel:
-    """From `FILE[:label=NAME]` or, in Python, from `{id: answer}` or a DataFrame, which is named by its `number`."""
-    if not isinstance(wanted, str | PathLike):
-        items = wanted if isinstance(wanted, list) else [dict(wanted) if isinstance(wanted, Mapping) else wanted]
-        records = frame_records(wanted) if hasattr(wanted, "columns") else enumerate(map(to_builtin, items), 1)
-        name = f"predictions-{number}"
-        return PredictionsModel(name, predictions_of(with_unit("row", records), name), origin=name)
-    file, given = parse_spec(wanted) if isinstance(wanted, str) else (wanted, {})
-    path, options = Path(file).expanduser(), configure(_Options(), given, f"The predictions file {file}")
+def _load_file(spec: str | PathLike[str], encoding: str | None) -> PredictionsModel:
+    file, values = parse_spec(spec) if isinstance(spec, str) else (spec, {})
+    path = Path(file).expanduser()
+    options = configure(_FileOptions(), values, f"The predictions file {file}")
     answers = read_predictions(path, options.encoding or encoding, options.column)
-    return PredictionsModel(
-        options.label or Path(path.name.removesuffix(".gz")).stem, answers, f"{path.resolve()} {options.column}"
-    )
+    origin = f"{path.resolve()} {options.column}"
+    if options.label:
+        return PredictionsModel(options.label, answers, origin)
+    name = Path(path.name.removesuffix(".gz")).stem
+    return PredictionsModel(name, answers, origin, family=digest(origin))
+
+
+def _load_object(source: Any, number: int) -> PredictionsModel:
+    if hasattr(source, "columns"):
+        records = frame_records(source)
+    elif isinstance(source, list):
+        records = enumerate(map(to_builtin, source), 1)
+    else:
+        records = enumerate([to_builtin(dict(source) if isinstance(source, Mapping) else source)], 1)
+    name = f"predictions-{number}"
+    return PredictionsModel(name, predictions_of(with_unit("row", records), name), origin=name)

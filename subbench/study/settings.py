@@ -11,8 +11,10 @@ from annotated_types import Ge
 from subbench.core.errors import SubbenchError
 from subbench.core.options import configure, flag_name, inherit, option, options_of
 from subbench.core.recipe import RecipeOptions
+from subbench.core.sequences import as_tuple
 from subbench.core.specs import mask_secrets, spec_of
 from subbench.data.user_datasets import UserDataset, as_dataset
+from subbench.store.filters import Filters
 
 Format = Literal["table", "json", "csv", "markdown", "latex"]
 Stores = str | PathLike[str] | Sequence[str | PathLike[str]]
@@ -22,28 +24,28 @@ Specs = tuple[Any, ...]
 _MOST_SIZES = 10_000
 
 
-def as_tuple(value: Any) -> Specs:
-    return tuple(value) if isinstance(value, list | tuple) else (value,)
+def _parse_sizes(value: Any) -> tuple[Any, ...]:
+    if isinstance(value, str):
+        return tuple(size for part in value.split(",") for size in _parse_size_range(part))
+    return tuple(value) if isinstance(value, Iterable) else (value,)
 
 
-def _sizes(value: Any) -> tuple[Any, ...]:
-    if not isinstance(value, str):
-        return tuple(value) if isinstance(value, Iterable) else (value,)
-    sizes: list[int] = []
-    for part in value.split(","):
-        numbers = part.split(":")
-        if len(numbers) not in (1, 3) or not all(number.strip().isdecimal() for number in numbers):
-            raise ValueError("write a list such as 500,2000, or FIRST:LAST:STEP such as 500:8000:500")
-        first, last, step = map(int, numbers if len(numbers) == 3 else (part, part, "1"))
-        if last < first or step < 1 or (last - first) // step > _MOST_SIZES:
-            raise ValueError(f"FIRST:LAST:STEP must rise from FIRST to LAST in at most {_MOST_SIZES:,} steps")
-        sizes += [*range(first, last, step), last]
-    return tuple(sizes)
+def _parse_size_range(text: str) -> list[int]:
+    """Read one size, or FIRST:LAST:STEP with both its ends."""
+    numbers = text.split(":")
+    if len(numbers) not in (1, 3) or not all(number.strip().isdecimal() for number in numbers):
+        raise ValueError("write a list such as 500,2000, or FIRST:LAST:STEP such as 500:8000:500")
+    if len(numbers) == 1:
+        return [int(text)]
+    first, last, step = map(int, numbers)
+    if last < first or step < 1 or (last - first) // step > _MOST_SIZES:
+        raise ValueError(f"FIRST:LAST:STEP must rise from FIRST to LAST in at most {_MOST_SIZES:,} steps")
+    return [*range(first, last, step), last]
 
 
 @dataclass(frozen=True)
 class Settings(RecipeOptions):
-    """Those of every verb. `VERBS` says which each one takes."""
+    """The settings of the verbs that read datasets. `VERBS` says which ones each verb takes."""
 
     axis: Specs = option((), "How to split the examples, such as answer_length. A+B crosses two.", parse=as_tuple)
     model: Specs = option((), "A hub id, a local folder or a plugin's model.", parse=as_tuple)
@@ -64,7 +66,7 @@ class Settings(RecipeOptions):
         (500, 2000, 8000),
         "Training examples in a sample: a list, or FIRST:LAST:STEP.",
         shown="500,2000,8000",
-        parse=_sizes,
+        parse=_parse_sizes,
     )
     seeds: int = option(3, "How many times to train on each subdomain at each size.", ge=1)
     eval_size: int | None = option(None, "Test on a seeded sample of this many examples.", shown="all", ge=1)
@@ -90,38 +92,34 @@ class Settings(RecipeOptions):
     exact_sizes: bool = False
     """Whether a size that doesn't fit is refused. If not, it is cut to what fits."""
 
-    def described(self) -> dict[str, Any]:
-        """The verb's settings, as JSON."""
+    @property
+    def trains(self) -> bool:
+        return self.verb == "run"
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the settings that the verb takes, as a store keeps them."""
         specs = (*self.axis, *self.model, *self.metric, *self.predictions, self.dataset, self.train, self.test)
-        objects = not all(isinstance(spec, str | PathLike | None) for spec in specs)
+        has_objects = not all(isinstance(spec, str | PathLike | None) for spec in specs)
         values = {name: as_json(getattr(self, name)) for name in VERBS[self.verb]}
-        return {"verb": self.verb, **values, "python_objects": objects}
+        return {"verb": self.verb, **values, "python_objects": has_objects}
 
 
 @dataclass(frozen=True)
-class ViewSettings:
+class ViewSettings(Filters):
     """The settings of the verbs that read stores."""
 
-    axis: tuple[str, ...] = option((), "Only this axis.", parse=as_tuple)
-    model: tuple[str, ...] = option((), "Only this model.", parse=as_tuple)
-    metric: tuple[str, ...] = option((), "Only this metric.", parse=as_tuple)
-    dataset: tuple[str, ...] = option((), "Only this dataset.", parse=as_tuple)
-    size: tuple[Annotated[int, Ge(1)], ...] = option((), "Only this training size.", parse=as_tuple)
-    group_by: str | None = option(
-        None,
-        "What intervals take for one document: title, passage, example or an extra field.",
-        shown="as in the studies",
-    )
-    older: bool = option(False, "Also show the older results of a name that was run again.")
     to: Path | None = inherit(Settings, "to")
     format: Format = option("table", options_of(Settings)["format"].help)
 
 
 def as_json(value: Any) -> Any:
+    """Write a setting's value as JSON, with a component as its spec and without secrets."""
     if isinstance(value, tuple | list):
         return [as_json(item) for item in value]
-    if isinstance(value, str | int | float | None):
-        return mask_secrets(value) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return mask_secrets(value)
+    if isinstance(value, int | float | None):
+        return value
     if isinstance(value, PathLike):
         return str(value)
     return spec_of(value) if hasattr(value, "name") else f"<{type(value).__name__}>"
@@ -146,15 +144,15 @@ _FILTERS = ("axis", "model", "metric", "dataset", "size", "group_by", "older")
 VIEWS = {"leaderboard": (*_FILTERS, "format"), "report": ("to", *_FILTERS, "format"), "publish": ("to", "format")}
 
 
-def settings_for(verb: str, given: Mapping[str, Any]) -> Settings:
-    return configure(Settings(verb=verb), given, f"subbench {verb}", flag_name, VERBS[verb])
+def settings_for(verb: str, arguments: Mapping[str, Any]) -> Settings:
+    return configure(Settings(verb=verb), arguments, f"subbench {verb}", flag_name, VERBS[verb])
 
 
-def view_settings_for(verb: str, given: Mapping[str, Any]) -> ViewSettings:
-    return configure(ViewSettings(), given, f"subbench {verb}", flag_name, VIEWS[verb])
+def view_settings_for(verb: str, arguments: Mapping[str, Any]) -> ViewSettings:
+    return configure(ViewSettings(), arguments, f"subbench {verb}", flag_name, VIEWS[verb])
 
 
-def output_folder(asked: Settings | ViewSettings, example: str) -> Path:
-    if asked.to is None:
+def output_folder(settings: Settings | ViewSettings, example: str) -> Path:
+    if settings.to is None:
         raise SubbenchError(f"Say where to write, as in --to {example}.")
-    return asked.to
+    return settings.to

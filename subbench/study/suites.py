@@ -15,22 +15,26 @@ from subbench.study.settings import SHARED_SETTINGS, VERBS, Settings, settings_f
 
 
 def builtin_suites() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(Path(str(files("subbench") / "builtin" / "suites")).glob("*.toml"))}
+    folder = Path(str(files("subbench") / "builtin" / "suites"))
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
-def expand_suite(verb: str, given: Mapping[str, Any]) -> list[Settings]:
-    """The settings of each study that a command asks for. What is `given` overrides its suite."""
-    given = _with_underscores(given, f"subbench {verb}")
-    asked = settings_for(verb, given)
-    changes = {name: getattr(asked, name) for name in given}
-    if "dataset" in given or "train" in given:  # Other data replaces all of the suite's.
-        changes = dict.fromkeys(("dataset", "train", "test", *options_of(UserDataset))) | changes
-    result: list[Settings] = []
-    for base in [Settings()] if asked.suite is None else _read(asked.suite):
-        if (settings := replace(base, verb=verb, exact_sizes="sizes" in given, **changes)) not in result:
-            _check(settings)
-            result.append(settings)
-    return result
+def expand_suite(verb: str, arguments: Mapping[str, Any]) -> list[Settings]:
+    """Return the settings of each study that a command asks for. The command's `arguments` override its suite."""
+    arguments = _with_underscores(arguments, f"subbench {verb}")
+    command = settings_for(verb, arguments)
+    overrides = {name: getattr(command, name) for name in arguments}
+    if "dataset" in arguments or "train" in arguments:  # Other data replaces all of the suite's.
+        for name in ("dataset", "train", "test", *options_of(UserDataset)):
+            overrides.setdefault(name, None)
+    in_suite = [Settings()] if command.suite is None else _read_suite(command.suite)
+    studies: list[Settings] = []
+    for study in in_suite:
+        settings = replace(study, verb=verb, exact_sizes="sizes" in arguments, **overrides)
+        if settings not in studies:
+            _check_complete(settings)
+            studies.append(settings)
+    return studies
 
 
 def _with_underscores(settings: Mapping[str, Any], owner: str) -> dict[str, Any]:
@@ -47,11 +51,11 @@ def _with_underscores(settings: Mapping[str, Any], owner: str) -> dict[str, Any]
     return renamed
 
 
-def _check(settings: Settings) -> None:
+def _check_complete(settings: Settings) -> None:
     if settings.verb == "eval":
         if not (settings.model or settings.predictions):
             raise SubbenchError("There is nothing to score. Give a fine-tuned --model, or --predictions FILE.")
-    elif settings.verb == "run" and not (settings.axis and settings.model):
+    elif settings.trains and not (settings.axis and settings.model):
         raise SubbenchError(
             "A study needs an axis and a model, as in --axis answer_length --model bert-base-uncased. "
             "For a first look, try --suite demo."
@@ -62,7 +66,22 @@ def _check(settings: Settings) -> None:
         raise SubbenchError("A study needs at least one metric and one size. Leave them out for the defaults.")
 
 
-def _read(suite: str | Path) -> list[Settings]:
+def _read_suite(suite: str | Path) -> list[Settings]:
+    top_level = _read_toml(suite)
+    tables = top_level.pop("study", None) or [{}]
+    owner = f"The suite {suite}"
+    if not (isinstance(tables, list) and all(isinstance(table, dict) for table in tables)):
+        raise SubbenchError(f"{owner}: write each study as a [[study]] table, with double brackets.")
+    if any("suite" in table for table in (top_level, *tables)):
+        raise SubbenchError(f"{owner} names another suite. Copy that one's settings instead.")
+    misplaced = [key for table in tables for key in table if key.replace("-", "_") in SHARED_SETTINGS]
+    if misplaced:
+        raise SubbenchError(f"{owner}: '{misplaced[0]}' holds for all its studies. Move it above the first one.")
+    common = configure(Settings(), _with_underscores(top_level, owner), owner, only=VERBS["run"])
+    return [configure(common, _with_underscores(table, owner), owner, only=VERBS["run"]) for table in tables]
+
+
+def _read_toml(suite: str | Path) -> dict[str, Any]:
     builtin = builtin_suites()
     path = builtin.get(suite, Path(suite).expanduser()) if isinstance(suite, str) else suite
     if not path.is_file():
@@ -70,16 +89,6 @@ def _read(suite: str | Path) -> list[Settings]:
         raise SubbenchError(f"There is no suite '{suite}'.{advice}")
     try:
         size_limits.check_size(path, path.stat().st_size)
-        top = tomllib.loads(path.read_text("utf-8-sig"))
+        return tomllib.loads(path.read_text("utf-8-sig"))
     except (OSError, ValueError, RecursionError) as error:
         raise SubbenchError(f"Can't read the suite {suite} ({cause_of(error)}). It must be TOML, in UTF-8.") from error
-    tables = top.pop("study", None) or [{}]
-    if not (isinstance(tables, list) and all(isinstance(table, dict) for table in tables)):
-        raise SubbenchError(f"The suite {suite}: write each study as a [[study]] table, with double brackets.")
-    if any("suite" in table for table in (top, *tables)):
-        raise SubbenchError(f"The suite {suite} names another suite. Copy that one's settings instead.")
-    for key in (key for table in tables for key in table if key.replace("-", "_") in SHARED_SETTINGS):
-        raise SubbenchError(f"The suite {suite}: '{key}' holds for all its studies. Move it above the first one.")
-    owner = f"The suite {suite}"
-    common = configure(Settings(), _with_underscores(top, owner), owner, only=VERBS["run"])
-    return [configure(common, _with_underscores(table, owner), owner, only=VERBS["run"]) for table in tables]

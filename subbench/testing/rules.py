@@ -7,13 +7,13 @@ from typing import Any
 from subbench.core.contracts import Failure, Setup, Task
 from subbench.core.errors import SubbenchError, Unavailable, cause_of
 from subbench.core.example import Answer, Example
+from subbench.core.optional_members import DatasetDefaults, with_defaults
 from subbench.core.recipe import Recipe
 from subbench.data.checks import check_examples
-from subbench.execution import scoring
 from subbench.execution.worker import Worker
 from subbench.registry.plugin_errors import component_errors
 from subbench.study import models, partitions
-from subbench.study.splits import splits_of
+from subbench.study.metrics import score_predictions
 from subbench.testing.fixtures import examples, odd_examples
 
 _RECIPE = Recipe(epochs=1, batch_size=8, learning_rate=1e-3, max_length=128, stride=32, max_answer_length=8)
@@ -79,7 +79,7 @@ def _test() -> list[Example]:
 
 def _labels(axis: Any) -> list[str | None]:
     fitted = axis.fit(examples() + odd_examples())
-    partitions.rules_of(axis, fitted)
+    partitions.read_rules(axis, fitted)
     return partitions.assign_labels(axis, fitted, _test())
 
 
@@ -131,7 +131,7 @@ def _scored() -> tuple[list[Answer], list[Example]]:
 
 
 def _scores(metric: Any) -> list[float]:
-    return scoring.score_predictions(metric, *_scored())
+    return score_predictions(metric, *_scored())
 
 
 class MetricRules(Rules):
@@ -183,7 +183,7 @@ class ModelRules(Rules):
 
     def answers(self) -> None:
         entry = models.LabelledModel(self.component.name, self.component)
-        self.model: Any = models.prepare_model(entry, Setup(_RECIPE, {}), trains=True)[0]
+        self.model: Any = models.prepare_model(entry, Setup(_RECIPE, {}), trains=True).model
         if hasattr(self.model, "check"):
             self.model.check([*_asked(), *(example for sample in _samples().values() for example in sample)], False)
         self.pickled = _Pickled(self.model)
@@ -230,7 +230,10 @@ class DatasetRules(Rules):
 
     def _load(self) -> dict[str, list[Example]]:
         with component_errors("dataset", self.component):
-            return {split: list(self.component.load(split)) for split in splits_of(self.component)}
+            return {
+                split: list(self.component.load(split))
+                for split in with_defaults(self.component, DatasetDefaults).splits
+            }
 
     @cached_property
     def loaded(self) -> dict[str, list[Example]]:

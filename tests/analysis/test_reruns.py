@@ -233,3 +233,11 @@ def test_blank_answers_are_unanswerable_if_they_are_many_or_meant(store, rows, a
     results = subbench.eval(predictions=answers, test=rows, abstain=abstain, out=store)
     assert (results.rows[0]["count"], results.rows[0]["score"]) == (count, 100)
     assert "unknown" not in " ".join(results.notes)
+
+
+def test_two_systems_whose_files_have_one_name_both_stay(tmp_path):
+    for folder, answer in ("first", "two"), ("second", "three"):
+        (file := tmp_path / folder / "predictions.json").parent.mkdir()
+        file.write_text(json.dumps({example.id: answer for example in Toy().test}))
+        subbench.eval(dataset=Toy(), predictions=file, out=tmp_path / "store", metric="f1")
+    assert {row["model"] for row in subbench.leaderboard(tmp_path / "store").rows} == {"predictions", "predictions (2)"}

@@ -9,16 +9,16 @@ import pytest
 from fakes import fixed, quiz
 from hypothesis import given
 from hypothesis import strategies as st
+from matrices import matrix_from_rows
 
 import subbench
-from subbench.analysis.document_clusters import Documents, TestColumns
+from subbench.analysis.document_clusters import Documents, MatrixColumns
 from subbench.analysis.estimates import p_value, ratio, weighted_sum
 from subbench.analysis.load import load_matrices
-from subbench.analysis.matrix import Matrix
 from subbench.analysis.ranks import rank_ranges
 from subbench.analysis.verdicts import judge_gap
 from subbench.reporting.views.sentences import explain_gap, format_estimate
-from subbench.store.records import AxisRecord, MetricRecord
+from subbench.store.records import MetricRecord
 from subbench.store.store_set import StoreSet
 from subbench.study.settings import ViewSettings
 
@@ -32,17 +32,16 @@ TIED = [(1, 2), (1, 2)]
 def columns_of(labels, documents=None):
     """Each example is a document of its own, unless `documents` are given."""
     documents = documents or Documents("example", np.arange(len(labels)))
-    return TestColumns(sorted(set(labels)), labels, documents)
+    return MatrixColumns(sorted(set(labels)), labels, documents)
 
 
 def matrix_of(columns, scores, metric=PERCENT):
     """`scores` has a list of each seed's scores for each row. The row "" makes it a model that was only tested."""
-    names = [name for name in columns.members if name != "all"]
     rows = {
-        name: columns.means(dict(enumerate(np.array(by_seed, float))), metric.range) for name, by_seed in scores.items()
+        name: columns.estimate_means(dict(enumerate(np.array(by_seed, float))), metric.range)
+        for name, by_seed in scores.items()
     }
-    axis = AxisRecord("axis", "", dict.fromkeys(names, ""))
-    return Matrix(None, axis, None, 0 if "" in rows else 1, metric, rows, columns, {}, 0, None)
+    return matrix_from_rows(rows, columns, metric)
 
 
 def evaluated(columns, scores, metric=PERCENT):
@@ -88,7 +87,7 @@ def columns_with(documents, subdomains, rest="rest"):
     labels = np.full(len(documents.numbers), rest, object)
     for name, members in subdomains.items():
         labels[members] = name
-    return TestColumns([*subdomains, *([rest] if rest else [])], labels, documents)
+    return MatrixColumns([*subdomains, *([rest] if rest else [])], labels, documents)
 
 
 def shares(counts, what):

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from fakes import Scripted, Toy, fixed, quiz
+from matrices import matrix_from_rows
 
 import subbench
 from subbench import FunctionMetric, SubbenchError
-from subbench.analysis.document_clusters import Documents, TestColumns
+from subbench.analysis.document_clusters import Documents, MatrixColumns
 from subbench.analysis.estimates import ratio
-from subbench.analysis.matrix import Matrix
 from subbench.analysis.ranks import rank_ranges
-from subbench.store.records import AxisRecord, MetricRecord
+from subbench.store.records import MetricRecord
 
 ALWAYS, NEVER = fixed("always", "1", "1"), fixed("never", "0", "0")
 
@@ -147,9 +147,9 @@ def test_eval_gives_the_gap_between_the_best_and_the_worst_subdomain(tmp_path):
 
 
 def test_a_ratio_of_proportional_scores_has_only_the_error_of_its_pseudo_examples():
-    columns = TestColumns([], [None] * 400, Documents("passage", np.arange(400)))
+    columns = MatrixColumns([], [None] * 400, Documents("passage", np.arange(400)))
     scores = np.tile([10.0, 20, 30, 50], 100)
-    one, other = (columns.means({1: k * scores, 2: k * (scores + 5)}, (0, 200))["all"] for k in (2, 1))
+    one, other = (columns.estimate_means({1: k * scores, 2: k * (scores + 5)}, (0, 200))["all"] for k in (2, 1))
     # The means are 60 and 30. A pseudo-example moves their ratio by 200/30/400 up, or 400/30/400 down. t is 1.966.
     assert ratio(one, other).interval() == pytest.approx((2 - 0.1036, 2 + 0.1036), abs=0.0001)
 
@@ -163,7 +163,7 @@ def simulated(generator, seeds, noise, systems=1):
     by_seed, by_document = NOISES[noise]
     numbers = np.repeat(np.arange(48), generator.integers(5, 45, 48))
     tested, hardness = generator.integers(2, size=len(numbers)), generator.random(len(numbers))
-    columns = TestColumns("ab", np.array(list("ab"))[tested], Documents("title", numbers))
+    columns = MatrixColumns("ab", np.array(list("ab"))[tested], Documents("title", numbers))
     of_document = generator.uniform(-0.12, 0.12, 48)[numbers]
     for _ in range(systems):
         rows = {}
@@ -172,9 +172,9 @@ def simulated(generator, seeds, noise, systems=1):
             chance = chance + generator.uniform(-by_document, by_document, (48, 2))[numbers, tested]
             chance = chance + generator.uniform(-by_seed, by_seed, (seeds, 2))[:, tested]
             draws = np.where(generator.random(chance.shape) < 0.8, hardness, generator.random(chance.shape))
-            rows[name] = columns.means(dict(enumerate(100.0 * (draws < chance))), (0, 100))
-        axis, metric = AxisRecord("axis", "", dict.fromkeys("ab", "")), MetricRecord("f1", "", (0, 100), True)
-        yield Matrix(None, axis, None, 1, metric, rows, columns, {}, 0, None)
+            rows[name] = columns.estimate_means(dict(enumerate(100.0 * (draws < chance))), (0, 100))
+        metric = MetricRecord("f1", "", (0, 100), True)
+        yield matrix_from_rows(rows, columns, metric)
 
 
 @pytest.mark.parametrize("noise", NOISES)

@@ -201,7 +201,7 @@ def test_workers_give_the_same_rows_from_other_processes(study, tmp_path, monkey
     assert RUNS == []
     assert rows == study(seeds=2, out=tmp_path / "alone").rows
     store = Store(tmp_path / "store")
-    details = [store.details(cell.key) for cell in store.studies()[0].cells]
+    details = [store.read_details(cell.key) for cell in store.read_studies()[0].cells]
     assert len({cell["process"] for cell in details}) == 2
     assert {cell["threads"] for cell in details} == {"3"}
 

@@ -37,7 +37,7 @@ def test_the_demo_learns_finds_a_gap_and_reruns_offline(cli):
 
 def test_a_models_options_override_the_flags_and_the_commit_is_pinned(study, tmp_path):
     study(model=f"{TINY}:epochs=1", epochs=3, batch_size=4, control=False)
-    (record,) = Store(tmp_path / "store").studies()
+    (record,) = Store(tmp_path / "store").read_studies()
     options = record.models[0].options
     assert (options["epochs"], options["batch_size"], options["learning_rate"]) == (1, 4, 3e-5)
     assert len(options["revision"]) == 40

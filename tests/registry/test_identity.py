@@ -388,7 +388,7 @@ class Weighted(subbench.Encoder):
 
 def prepared_key(wanted):
     entry = models.resolve_model(Registry(), wanted)
-    return models.prepare_model(entry, subbench.Setup(subbench.Recipe(), {}), trains=True)[1].key
+    return models.prepare_model(entry, subbench.Setup(subbench.Recipe(), {}), trains=True).record.key
 
 
 @pytest.fixture
@@ -415,7 +415,7 @@ specs = [f"{prefix}:{folder}" for prefix in ("debias", "seq2seq", "fewshot")]
 specs += [f"openai:x:url=http://127.0.0.1:1/v1,concurrency={len(folder)},label=a{len(folder)}", "scaffolded"]
 def key(spec):
     entry = models.entry(Registry([pathlib.Path("scaffolded.py")]), spec)
-    return models.prepared(entry, subbench.Setup(subbench.Recipe(), {}), trains=True)[1].key
+    return models.prepared(entry, subbench.Setup(subbench.Recipe(), {}), trains=True).record.key
 print(json.dumps([key(spec) for spec in specs * 2]))
 """
 

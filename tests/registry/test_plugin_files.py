@@ -81,7 +81,7 @@ def file(tmp_path):
 def key(file, source):
     file.write_text(source)
     entry = models.resolve_model(Registry([file]), "mine")
-    return models.prepare_model(entry, subbench.Setup(subbench.Recipe(), {}), trains=True)[1].key
+    return models.prepare_model(entry, subbench.Setup(subbench.Recipe(), {}), trains=True).record.key
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -14,7 +14,7 @@ import subbench
 from subbench import SubbenchError, monitor, option
 
 PLUGIN = """
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 import subbench
@@ -160,3 +160,20 @@ def test_an_error_in_a_spec_does_not_echo_a_key(study, install, spec):
     with pytest.raises(SubbenchError) as error:
         study(model=spec)
     assert "hush" not in str(error.value)
+
+
+def test_a_category_loses_the_folders_of_a_file_but_keeps_a_slash_of_its_own(study, tmp_path):
+    def with_sources(examples):
+        sources = ["clients/acme/wiki.txt", "AC/DC"]
+        return tuple(replace(e, fields={"source": sources[n % 2]}) for n, e in enumerate(examples))
+
+    study(axis="field:source", dataset=Toy(with_sources(Toy().train), with_sources(Toy().test)))
+    subbench.publish(tmp_path / "store", to=tmp_path / "copy")
+    assert set(subbench.leaderboard(tmp_path / "copy").per_example()["tested_on"]) == {"wiki.txt", "AC/DC"}
+    assert not any(b"acme" in file.read_bytes() for file in (tmp_path / "copy").rglob("*.json"))
+
+
+def test_a_name_with_two_slashes_is_a_path_even_if_it_is_not_on_this_machine(study, tmp_path):
+    study(model=Parrot("remote:clients/acme/best"))
+    subbench.publish(tmp_path / "store", to=tmp_path / "copy")
+    assert {row["model"] for row in subbench.leaderboard(tmp_path / "copy").rows} == {"remote:best"}

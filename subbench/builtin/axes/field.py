@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, ClassVar, Literal
 
-from subbench.core.contracts import ALL, MIXED, FittedAxis
+from subbench.core.contracts import FittedAxis
+from subbench.core.design import ALL, CONTROL
 from subbench.core.errors import SubbenchError, did_you_mean
 from subbench.core.example import Example
 from subbench.core.options import inherit, option
@@ -161,4 +162,4 @@ def _look_like_measurements(numbers: Mapping[str, float | None]) -> bool:
 
 def _name_subdomain(value: str) -> str:
     """Put quotes around a value that would pass for the whole test split or for the control."""
-    return f"'{value}'" if value in (ALL, MIXED) else value
+    return f"'{value}'" if value in (ALL, CONTROL.name) else value

@@ -7,10 +7,9 @@ from math import isnan, nan
 from typing import Any, NamedTuple
 
 from subbench.analysis.estimates import Estimate
-from subbench.analysis.learning_curves import Comparison, compared_rows, comparison, curve
+from subbench.analysis.learning_curves import Comparison, compare_rows, compared_rows, learning_curve
 from subbench.analysis.matrix import Matrix
 from subbench.analysis.prediction_bias import PredictionBias
-from subbench.core.contracts import MIXED
 from subbench.core.grouping import group_items
 
 _COLUMNS = 3
@@ -85,9 +84,12 @@ def learning_curves(by_size: BySize) -> Chart:
     names = first.axis.subdomains
     panels = [
         Panel(
-            f"trained on {row}", metric, sizes, {name: list(map(_point, curve(by_size, row, name))) for name in names}
+            f"trained on {row}",
+            metric,
+            sizes,
+            {name: list(map(_point, learning_curve(by_size, row, name))) for name in names},
         )
-        for row in [*names, *([MIXED] if any(matrix.rows.get(MIXED) for matrix in by_size) else [])]
+        for row in [row.name for row in first.design.rows if row.role == "subdomain" or _has_row(by_size, row.name)]
     ]
     kind = "figure-2" if (first.axis.name.partition(":")[0], metric) == ("question_type", "F1") else "curves"
     name = f"{kind}-{first.axis.name}-{first.metric.name}"
@@ -139,7 +141,7 @@ def _comparisons(name: str, group: Sequence[BySize], kind: Comparison) -> Chart:
             by_size[0].axis.name,
             f"{metric_name(by_size[0])} {kind}",
             [matrix.size for matrix in by_size],
-            {name: [_point(comparison(m, name, kind)) for m in by_size] for name in by_size[0].columns.counts},
+            {name: [_point(compare_rows(m, name, kind)) for m in by_size] for name in by_size[0].columns.counts},
             guide=(1.0 if kind == "ratio" else 0.0, 0),
         )
         for by_size in sorted(group, key=lambda by_size: metrics.index(by_size[0].metric.name))
@@ -147,6 +149,10 @@ def _comparisons(name: str, group: Sequence[BySize], kind: Comparison) -> Chart:
     axes = len({panel.title for panel in panels})
     title = f"Trained on {one}, {'divided by' if kind == 'ratio' else 'minus'} trained on {other}"
     return Chart(name, title, panels, min(_COLUMNS, axes if axes > 1 else len(panels)))
+
+
+def _has_row(by_size: BySize, row: str) -> bool:
+    return any(matrix.rows.get(row) for matrix in by_size)
 
 
 def _point(estimate: Estimate | None) -> Point:

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, MaxNLocator, StrMethodFormatter
 
 from subbench.analysis.matrix import Matrix
-from subbench.core.contracts import ALL
+from subbench.core.design import ALL
 from subbench.reporting.blocks import Number, Table, escape_controls
 from subbench.reporting.figures.charts import Chart, Panel, metric_name
 from subbench.reporting.views.sentences import NO_VALUE, format_estimate

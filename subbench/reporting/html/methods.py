@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from subbench.analysis.loaded_study import LoadedStudy
 from subbench.analysis.matrix import Matrix
-from subbench.core.contracts import ALL
+from subbench.core.design import ALL
 from subbench.core.grouping import group_items
 from subbench.core.specs import format_value
 from subbench.core.wording import format_sizes, join_words, plural
@@ -12,16 +13,15 @@ from subbench.reporting.blocks import Table
 from subbench.reporting.figures.charts import metric_name
 from subbench.reporting.views.sentences import count_documents
 from subbench.store.records import ModelRecord, StudyRecord
-from subbench.store.store_set import StoreSet
 from subbench.study.settings import SHARED_SETTINGS
 
 _OPTION_WORDS = {"max_length": "window length"}
 
 
-def methods_paragraph(matrices: Sequence[Matrix], shelf: StoreSet) -> str:
+def methods_paragraph(matrices: Sequence[Matrix]) -> str:
     """For the complete matrices of one dataset. It tells what was done with each model, not what was planned."""
     first = matrices[0]
-    versions = join_words(study.versions.get("subbench", "") for study, _ in shelf.sources_of(first.study))
+    versions = join_words(source.record.versions.get("subbench", "") for source in first.loaded.sources)
     rules_of = {m.axis.name: "; ".join(f"{name}: {rule}" for name, rule in m.axis.subdomains.items()) for m in matrices}
     axes = join_words(f"{name} ({rules})" for name, rules in rules_of.items() if name)
     sentences = [f"We used subbench {versions}, which follows Lyu, Foster and Graham (2022)."]
@@ -51,7 +51,7 @@ def _samples(of_model: Sequence[Matrix], all_axes: int) -> str:
     places = {(matrix.axis.name, matrix.size): matrix for matrix in of_model}
     designs: dict[str, list[str]] = {}
     for axis, by_size in group_items(places.values(), lambda matrix: matrix.axis.name).items():
-        for (seeds, has_control), alike in group_items(by_size, lambda m: (len(m.seeds), bool(m.mixed))).items():
+        for (seeds, has_control), alike in group_items(by_size, lambda m: (len(m.seeds), bool(m.control))).items():
             design = f"{format_sizes(sorted(matrix.size for matrix in alike))} examples, with {plural(seeds, 'seed')}"
             designs.setdefault(design + (" and a mixed control" if has_control else ""), []).append(axis)
     return "; ".join(
@@ -99,13 +99,13 @@ def recipe_in_words(model: ModelRecord, names: Iterable[str]) -> str:
     )
 
 
-def settings_table(study: StudyRecord, shelf: StoreSet) -> Table:
+def settings_table(study: StudyRecord, loaded: LoadedStudy) -> Table:
     settings = {
         name: value
         for name, value in study.settings.items()
         if name not in (*SHARED_SETTINGS, "python_objects", "censored", "suite")
     }
-    details = [shelf.details(key) for key in {cell.key for cell in study.cells}]
+    details = [loaded.cells[cell.key].details for cell in study.cells if cell.key in loaded.cells]
     libraries = sorted({f"{name} {version}" for cell in details for name, version in cell.get("versions", {}).items()})
     facts = {
         **settings,

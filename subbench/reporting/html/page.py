@@ -9,6 +9,7 @@ from typing import Any
 import jinja2
 
 from subbench.analysis.leaderboard import build_boards, default_boards
+from subbench.analysis.loaded_study import LoadedStudy
 from subbench.analysis.matrix import Matrix
 from subbench.core.grouping import group_items
 from subbench.reporting.blocks import Command, Number, escape_controls
@@ -18,20 +19,17 @@ from subbench.reporting.html import methods, sketches
 from subbench.reporting.html.highlight import highlight_answers
 from subbench.reporting.html.sections import Section
 from subbench.reporting.views import leaderboard, sentences
-from subbench.reporting.views.notes import study_notes
+from subbench.reporting.views.notes import studies_of, study_notes
 from subbench.reporting.views.rerun_commands import commands_for_missing, commands_to_reproduce
 from subbench.reporting.views.scores import subdomain_notes
 from subbench.store.records import StudyRecord
-from subbench.store.store_set import StoreSet
 
 QUOTATION_NOTICE = (
     "This report quotes the dataset: passages, questions and answers. Check its licence before you share the page."
 )
 
 
-def render_page(
-    matrices: Sequence[Matrix], stories: Sequence[Section], prints: Sequence[FigureFiles], shelf: StoreSet
-) -> str:
+def render_page(matrices: Sequence[Matrix], stories: Sequence[Section], prints: Sequence[FigureFiles]) -> str:
     found = build_boards(matrices)
     shown = default_boards(found)
     by_data = group_items((matrix for matrix in matrices if matrix.entries), lambda matrix: matrix.study.data)
@@ -46,10 +44,10 @@ def render_page(
             featured=shown,
             stories=stories,
             prints=prints,
-            notes=study_notes(matrices, shelf),
-            missing=list(commands_for_missing(shown, shelf, to_share=True)),
-            paragraphs=[methods.methods_paragraph(group, shelf) for group in by_data.values()],
-            studies=[(study, methods.settings_table(study, shelf)) for study in _sources(matrices, shelf)],
+            notes=study_notes(matrices),
+            missing=list(commands_for_missing(shown, to_share=True)),
+            paragraphs=[methods.methods_paragraph(group) for group in by_data.values()],
+            studies=[(study, methods.settings_table(study, loaded)) for study, loaded in _sources(matrices)],
             choices=_choices(matrices),
             script=script,
             script_hash=b64encode(sha256(script.encode()).digest()).decode(),
@@ -61,15 +59,17 @@ def quotes_dataset(stories: Sequence[Section]) -> bool:
     return any(contrasts.drawn for story in stories for contrasts in story.contrasts)
 
 
-def _sources(matrices: Sequence[Matrix], shelf: StoreSet) -> list[StudyRecord]:
+def _sources(matrices: Sequence[Matrix]) -> list[tuple[StudyRecord, LoadedStudy]]:
     """The studies behind `matrices`, without those that a later one repeats in full."""
     keys = {key for matrix in matrices for row in matrix.cells.values() for key in row.values()}
     kept: list[tuple[StudyRecord, set[object]]] = []
-    for study, _ in reversed(shelf.sources):
+    loaded_by_data = {loaded.record.data: loaded for loaded in studies_of(matrices)}
+    sources = [source.record for loaded in loaded_by_data.values() for source in loaded.sources]
+    for study in sorted(sources, key=lambda study: study.created, reverse=True):
         work: set[object] = {(cell.axis, cell.key, metric.key) for cell in study.cells for metric in study.metrics}
         if any(cell.key in keys for cell in study.cells) and not any(work <= other for _, other in kept):
             kept.append((study, work))
-    return [study for study, _ in reversed(kept)]
+    return [(study, loaded_by_data[study.data]) for study, _ in reversed(kept)]
 
 
 def _choices(matrices: Sequence[Matrix]) -> dict[str, list[Any]]:

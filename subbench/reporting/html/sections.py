@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 from subbench.analysis.error_examples import ErrorExamples, find_error_examples
 from subbench.analysis.matrix import Matrix
 from subbench.analysis.prediction_bias import PredictionBias, measure_bias
 from subbench.core.grouping import group_items
-from subbench.store.store_set import StoreSet
 
 
 @dataclass(frozen=True)
@@ -21,16 +19,14 @@ class Section:
     contrasts: Sequence[ErrorExamples]
 
 
-def build_sections(found: Sequence[Matrix], shelf: StoreSet) -> Iterator[Section]:
+def build_sections(found: Sequence[Matrix]) -> Iterator[Section]:
     """Each is about the largest complete matrix of the first ranked metric."""
     groups = group_items(found, lambda matrix: (matrix.study.data, matrix.axis.key, matrix.model.name))
-    examples = cache(shelf.test_examples)
     for group in groups.values():
-        if begun := [matrix for matrix in group if any(matrix.rows.values())]:
+        if begun := [matrix for matrix in group if matrix.has_scores]:
             matrix = max(
                 begun, key=lambda m: (bool(m.entries), bool(m.metric.sign), -m.study.metrics.index(m.metric), m.size)
             )
             complete = matrix.trained and bool(matrix.entries)
-            texts = examples(matrix.study.test) if complete and matrix.metric.sign else None
-            quoted = list(find_error_examples(matrix, shelf, texts)) if texts else []
-            yield Section(group, matrix, measure_bias(matrix, shelf) if complete else None, quoted)
+            quoted = list(find_error_examples(matrix)) if complete else []
+            yield Section(group, matrix, measure_bias(matrix) if complete else None, quoted)

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from subbench.core.options import flag_name
+from subbench.core.sequences import as_tuple
 from subbench.core.specs import format_value
 from subbench.reporting.blocks import Command
-from subbench.study.settings import VERBS, Settings, as_json, as_tuple
+from subbench.study.settings import VERBS, Settings, as_json
 
 
 def command_line(verb: str, settings: Mapping[str, Any]) -> Command:
@@ -15,7 +16,7 @@ def command_line(verb: str, settings: Mapping[str, Any]) -> Command:
 
     `settings` may come from a stranger's store, so they choose neither the flags nor how they are quoted.
     """
-    defaults, parts = Settings(verb=verb).described(), [f"subbench {verb}"]
+    defaults, parts = Settings(verb=verb).to_json(), [f"subbench {verb}"]
     for name in VERBS[verb]:
         value = as_json(settings.get(name))
         if name == "suite" or value in (None, defaults[name]):

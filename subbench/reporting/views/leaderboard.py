@@ -7,7 +7,7 @@ from subbench.analysis.estimates import Estimate
 from subbench.analysis.leaderboard import Board, BoardKind, RankedModel
 from subbench.analysis.matrix import Matrix
 from subbench.analysis.verdicts import judge_gap
-from subbench.core.contracts import ALL
+from subbench.core.design import ALL
 from subbench.core.grouping import group_items
 from subbench.core.wording import format_sizes, join_words
 from subbench.reporting.blocks import Number, Table, TableValue
@@ -40,7 +40,7 @@ def board_rows(board: Board) -> Iterator[dict[str, Any]]:
         "metric": board.metric.name,
         "kind": board.kind,
     }
-    for entry in board.entries:
+    for entry in board.ranked:
         yield dict.fromkeys(COLUMNS) | place | _numbers(entry, board.provisional)
     for matrix in (matrix for matrix in board.matrices if not matrix.entries):
         yield dict.fromkeys(COLUMNS) | place | {"model": matrix.model.name, "seeds": 0}
@@ -56,7 +56,7 @@ def _numbers(entry: RankedModel, provisional: bool) -> dict[str, Any]:
         "worst_on": matrix.worst_place and matrix.worst_place[1],
     }
     (values["rank"], values["rank_last"]), (values["low"], values["high"]) = entry.ranks, entry.score.interval()
-    for name, estimate in {"in_subdomain": matrix.in_subdomain, "mixed": matrix.mixed, "worst": matrix.worst}.items():
+    for name, estimate in {"in_subdomain": matrix.in_subdomain, "mixed": matrix.control, "worst": matrix.worst}.items():
         if estimate:
             values[name], (values[f"{name}_low"], values[f"{name}_high"]) = estimate.value, estimate.interval()
     if found:
@@ -70,10 +70,10 @@ def board_table(board: Board) -> Table:
     header = ["rank", "model", *(_TESTED if board.kind == "only tested" else _TRAINED)]
     if not board.axis.name:
         header = ["rank", "model", ALL]
-    scores = [_scores(entry.matrix) for entry in board.entries]
+    scores = [_scores(entry.matrix) for entry in board.ranked]
     marked = {name: mark_best(board.metric, [own[name] for own in scores]) for own in scores[:1] for name in own}
     lines: list[list[TableValue]] = []
-    for at, entry in enumerate(board.entries):
+    for at, entry in enumerate(board.ranked):
         (first, last), matrix = entry.ranks, entry.matrix
         cells: dict[str, TableValue] = {
             "rank": Number(at, f"{first}" if first == last else f"{first}–{last}"),
@@ -90,8 +90,13 @@ def board_table(board: Board) -> Table:
 
 def _scores(matrix: Matrix) -> dict[str, Estimate | None]:
     if matrix.trained:
-        return {"out": matrix.out_of_subdomain, "in": matrix.in_subdomain, "mixed": matrix.mixed, "worst": matrix.worst}
-    return {"worst": matrix.worst, ALL: row[ALL] if (row := matrix.rows[""]) else None}
+        return {
+            "out": matrix.out_of_subdomain,
+            "in": matrix.in_subdomain,
+            "mixed": matrix.control,
+            "worst": matrix.worst,
+        }
+    return {"worst": matrix.worst, ALL: row[ALL] if (row := matrix.untrained_row) else None}
 
 
 def board_title(board: Board) -> str:
@@ -118,7 +123,7 @@ def overview_tables(boards: Sequence[Board]) -> Iterator[Table]:
         if len({board.axis.key for board in group}) < 2:
             continue
         header = [board.axis.name + (f" at {board.size:,}" if len(sizes) > 1 else "") for board in group]
-        entries = [{entry.matrix.model.name: entry for entry in board.entries} for board in group]
+        entries = [{entry.matrix.model.name: entry for entry in board.ranked} for board in group]
         names = list(dict.fromkeys([*(name for own in entries for name in own), *(m.name for m in first.absent)]))
         scores = [
             mark_best(board.metric, [own[name].score if name in own else None for name in names])
@@ -135,11 +140,11 @@ def overview_tables(boards: Sequence[Board]) -> Iterator[Table]:
 
 def explain_boards(boards: Sequence[Board]) -> Iterator[str]:
     """How to read them."""
-    ranked = [board for board in boards if board.entries]
+    ranked = [board for board in boards if board.ranked]
     yield from dict.fromkeys(_KEYS[board.kind] for board in ranked if board.axis.name)
     one_seed = any(board.provisional for board in ranked)
-    yield from dict.fromkeys(explain_intervals(board.entries[0].matrix, one_seed) for board in ranked)
-    if any(first != last for board in ranked for first, last in (entry.ranks for entry in board.entries)):
+    yield from dict.fromkeys(explain_intervals(board.ranked[0].matrix, one_seed) for board in ranked)
+    if any(first != last for board in ranked for first, last in (entry.ranks for entry in board.ranked)):
         yield "A range of ranks is a tie: paired tests, with Holm's correction, can't tell those models apart."
     if one_seed:
         yield "Ranks are provisional where a model has one seed, which says nothing about the noise of training."
@@ -152,7 +157,7 @@ def _about_recipes(boards: Sequence[Board]) -> Iterator[str]:
     recipes = {
         entry.matrix.model.name: recipe_in_words(entry.matrix.model, names)
         for board in unequal
-        for entry in board.entries
+        for entry in board.ranked
     }
     models_of = group_items(filter(recipes.get, recipes), recipes.__getitem__)
     if models_of:

@@ -2,42 +2,50 @@
 
 from collections.abc import Iterator, Sequence
 
+from subbench.analysis.loaded_study import LoadedStudy
 from subbench.analysis.matrix import Matrix
+from subbench.core.sequences import unique
 from subbench.core.wording import plural
-from subbench.store.records import StudyRecord
-from subbench.store.store_set import StoreSet
+from subbench.store.records import CellRecord, ModelRecord
 
 
-def study_notes(matrices: Sequence[Matrix], shelf: StoreSet) -> list[str]:
-    return list(dict.fromkeys(note for study in studies_of(matrices) for note in _notes(study, shelf)))
+def study_notes(matrices: Sequence[Matrix]) -> list[str]:
+    notes: list[str] = []
+    for study in studies_of(matrices):
+        for model in study.record.models:
+            notes += _model_notes(study, model)
+        notes += study.record.notes
+    return unique(notes)
 
 
-def studies_of(matrices: Sequence[Matrix]) -> list[StudyRecord]:
-    return list({id(matrix.study): matrix.study for matrix in matrices}.values())
+def studies_of(matrices: Sequence[Matrix]) -> list[LoadedStudy]:
+    return unique(matrix.loaded for matrix in matrices)
 
 
-def _notes(study: StudyRecord, shelf: StoreSet) -> Iterator[str]:
-    for model in study.models:
-        if model.fine_tuned and study.train:
-            yield f"{model.name} was already fine-tuned for QA, so it has seen every subdomain."
-        cells = [cell for cell in study.cells if cell.model == model.name]
-        noted = [(cell, str(note)) for cell in cells for note in shelf.details(cell.key).get("notes", ())]
-        # Notes that differ only in their counts are said once, for the largest sample.
-        kinds = {note.lstrip("0123456789,"): (cell, note) for cell, note in sorted(noted, key=lambda n: n[0].size)}
-        for cell, note in kinds.values():
-            where = f", for example on {cell.size:,} of {cell.trained_on}" if cell.size else ""
-            yield f"{model.name}{where}: {note}"
-    yield from study.notes
+def _model_notes(study: LoadedStudy, model: ModelRecord) -> Iterator[str]:
+    """Notes that differ only in their leading count are said once, for the largest sample."""
+    if model.fine_tuned and study.record.trains:
+        yield f"{model.name} was already fine-tuned for QA, so it has seen every subdomain."
+    cells = [cell for cell in study.record.cells if cell.model == model.name and cell.key in study.cells]
+    by_wording: dict[str, tuple[CellRecord, str]] = {}
+    for cell in sorted(cells, key=lambda cell: cell.size):
+        for note in map(str, study.cells[cell.key].details.get("notes", ())):
+            by_wording[note.lstrip("0123456789,")] = cell, note
+    for cell, note in by_wording.values():
+        where = f", for example on {cell.size:,} of {cell.trained_on}" if study.record.trains else ""
+        yield f"{model.name}{where}: {note}"
 
 
-def unfinished_notes(study: StudyRecord, shelf: StoreSet) -> Iterator[str]:
-    cells = {cell.key for cell in study.cells}
-    stored = {cell: store for cell in cells if (store := shelf.holder(cell))}
-    if unfinished := len(cells) - len(stored):
-        yield f"{study.dataset}: {unfinished:,} of {len(cells):,} planned cells are not trained, so not drawn."
-    for metric in (metric for metric in study.metrics if metric.sign):
-        if unscored := sum(not store.has_scores(cell, metric.key) for cell, store in stored.items()):
+def unfinished_notes(study: LoadedStudy) -> Iterator[str]:
+    """Say how many of a study's cells are not trained, or not scored."""
+    dataset = study.record.dataset
+    planned = len({cell.key for cell in study.record.cells})
+    if unfinished := planned - len(study.cells):
+        yield f"{dataset}: {unfinished:,} of {planned:,} planned cells are not trained, so not drawn."
+    for metric in study.record.metrics:
+        unscored = sum(metric.key not in cell.scores for cell in study.cells.values())
+        if metric.sign and unscored:
             yield (
-                f"{study.dataset}: {metric.name} is not drawn for {plural(unscored, 'cell')}. "
+                f"{dataset}: {metric.name} is not drawn for {plural(unscored, 'cell')}. "
                 f"To score them, run their study again with --metric {metric.name}."
             )

@@ -7,24 +7,24 @@ from subbench.core.specs import format_value
 from subbench.core.wording import format_sizes, plural
 from subbench.execution.time_left import TimeLeft
 from subbench.reporting.blocks import Block, Table
-from subbench.study.design import AxisPlan
-from subbench.study.partitions import PendingPartition
-from subbench.study.plan import Plan, PlannedCell
+from subbench.study.build_design import DesignedAxis
+from subbench.study.cells import PlannedCell
+from subbench.study.plan import Plan
 from subbench.study.settings import VERBS, Settings
 
 
 def plan_blocks(plan: Plan) -> Iterator[Block]:
-    settings, trains = plan.settings, plan.settings.verb == "run"
+    settings, trains = plan.settings, plan.settings.trains
     models = ", ".join(model.marked_name if trains else model.name for model in plan.record.models)
     title = f"Plan: {models} on {plan.splits.name}"
     splits = ["train", "test"] if trains else ["test"]
     rows = [
         [
             ["" if number else axis.name, part.name, part.rule, *(f"{getattr(part, split):,}" for split in splits)]
-            for number, part in enumerate(axis.subdomains)
+            for number, part in enumerate(axis.counts)
         ]
         for axis in plan.axes
-        if axis.subdomains
+        if axis.counts
     ]
     yield Table(title, ["axis", "subdomain", "rule", *splits], rows, keys=2, text=3, wraps=2) if rows else title
     control = "with" if settings.control else "without"
@@ -33,6 +33,8 @@ def plan_blocks(plan: Plan) -> Iterator[Block]:
     yield f"{training if trains else ''}{plural(len(plan.test), 'test example')}.{_recipe(plan)}"
     for axis in plan.axes:
         yield from _exceptions(axis, settings)
+    for pending in plan.pending_axes:
+        yield f"{pending.name} is pending: it is slow to fit, which a real run does first."
 
 
 def _recipe(plan: Plan) -> str:
@@ -46,14 +48,12 @@ def _recipe(plan: Plan) -> str:
     return f" Recipe: {', '.join(said)}." if said else ""
 
 
-def _exceptions(axis: AxisPlan, settings: Settings) -> Iterator[str]:
-    if isinstance(axis.partition, PendingPartition):
-        yield f"{axis.name} is pending: it is slow to fit, which a real run does first."
-    elif axis.partition.rules != axis.partition.test_rules:
+def _exceptions(axis: DesignedAxis, settings: Settings) -> Iterator[str]:
+    if axis.partition.rules != axis.partition.test_rules:
         rules = "; ".join(f"{name} is {rule}" for name, rule in axis.partition.test_rules.items())
         yield f"{axis.name} is fitted again on the test split, where {rules}."
-    if axis.sizes and max(axis.sizes) < max(settings.sizes):
-        yield f"{axis.name}: sizes are cut to {max(axis.sizes):,}, which is all that its smallest subdomain has."
+    if axis.design.trains and max(axis.design.sizes) < max(settings.sizes):
+        yield f"{axis.name}: sizes are cut to {max(axis.design.sizes):,}, which is all that its smallest subdomain has."
     yield from axis.notes
 
 
@@ -61,9 +61,9 @@ def describe_cost(plans: Sequence[Plan], jobs: Sequence[PlannedCell], forecast: 
     """A sentence for each dataset. `jobs` are those left to do, and `forecast` is for them."""
     for dataset in dict.fromkeys(plan.splits.name for plan in plans):
         own = [plan for plan in plans if plan.splits.name == dataset]
-        cells, pending = {key for plan in own for key in plan.jobs}, sum(plan.pending for plan in own)
+        cells, pending = {key for plan in own for key in plan.cells}, sum(plan.count_pending_cells() for plan in own)
         left = [job for job in jobs if job.task.key in cells]
-        todo = "train" if own[0].settings.verb == "run" else "predict"
+        todo = "train" if own[0].settings.trains else "predict"
         counts = [f"{len(cells) - len(left):,} in the store", f"{len(left):,} to {todo}"]
         if pending:
             counts.append(f"{pending:,} pending")

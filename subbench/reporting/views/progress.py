@@ -13,7 +13,8 @@ from subbench.execution.time_left import Throughput, TimeLeft
 from subbench.reporting.blocks import escape_controls
 from subbench.reporting.stderr import Terminal
 from subbench.reporting.views.command_line import command_line
-from subbench.study.plan import Plan, PlannedCell
+from subbench.study.cells import PlannedCell
+from subbench.study.plan import Plan
 
 LONG_SECONDS = 30 * 60
 _QUICK_SECONDS = 15 * 60
@@ -56,39 +57,39 @@ class StudyProgress:
         with forgiving_streams(), bars:
             yield
 
-    def progressed(self, progress: Progress) -> None:
+    def on_progress(self, progress: Progress) -> None:
         if not (job := self._left.get(progress.key)):
             return
-        self._pace.progressed(job, progress)
+        self._pace.add_progress(job, progress)
         if progress.key not in self._running:
-            name = f"{job.cell.trained_on}, {job.cell.size:,}, seed {job.cell.seed}"
+            name = f"{job.record.trained_on}, {job.record.size:,}, seed {job.record.seed}"
             self._running[progress.key] = self._bars.add_task(escape_controls(name), total=1, detail="")
         self._bars.update(self._running[progress.key], completed=progress.fraction, detail=progress.stage)
         if monotonic() - self._estimated > _SECONDS_BETWEEN_ESTIMATES:
             self._estimate()
 
-    def finished(self, outcome: Result | Failure) -> None:
+    def on_finish(self, outcome: Result | Failure) -> None:
         job = self._left.pop(outcome.key)
         if outcome.key in self._running:
             self._bars.remove_task(self._running.pop(outcome.key))
-        cell = job.cell
+        cell = job.record
         name = f"[{self._total - len(self._left)}/{self._total}] {cell.model}"
-        if cell.size:
+        if job.row.is_trained:
             name += f" on {cell.size:,} of {cell.axis} {cell.trained_on}, seed {cell.seed}"
         if isinstance(outcome, Failure):
             self.failures.append(outcome)
             self._terminal.notice(f"{name} failed. {outcome.message}", "red")
             return
         seconds = outcome.details.get("seconds", {})
-        self._pace.finished(job, seconds)
+        self._pace.add_finished(job, seconds)
         self._announced = True
         left = self._estimate()
         self._terminal.say(f"{name}: {format_duration(sum(seconds.values()))}" + (f"; {left} left" if left else ""))
 
-    def found(self, key: str) -> None:
+    def on_finish_elsewhere(self, key: str) -> None:
         del self._left[key]
 
-    def waiting(self, cells: int) -> None:
+    def on_wait(self, cells: int) -> None:
         if not self._waited:
             self._terminal.say(f"Another run on this store is training the last {plural(cells, 'cell')}. Waiting.")
         self._waited = True
@@ -100,7 +101,7 @@ class StudyProgress:
             return None
         # A cluster may not know how many workers it has, and a queue's waits can't be foreseen.
         workers = self._workers or len(self._running)
-        left = self._pace.left(self._left.values(), workers) if workers else None
+        left = self._pace.estimate_time_left(list(self._left.values()), workers) if workers else None
         self._bars.update(
             self._whole,
             description=f"{self._total - len(self._left)} of {self._total} cells",
@@ -120,20 +121,20 @@ class StudyProgress:
             f"This study will take {left} here. Ctrl-C keeps the finished cells, and the same "
             "command goes on from them."
         )
-        if plan.settings.verb != "run":
+        if not plan.settings.trains:
             self._terminal.notice("For a result in minutes, add --eval-size 1000.")
             return
-        first = next(iter(plan.jobs.values()))
+        first = next(iter(plan.cells.values()))
         # Not the study's own sizes: on fewer examples a model learns too little to show a gap.
-        size = min(_QUICK_SIZE, *(part.train for part in plan.axes[0].subdomains if not part.left_out))
+        size = min(_QUICK_SIZE, *(part.train for part in plan.axes[0].counts if not part.left_out))
         tests = min(_QUICK_SIZE, len(plan.test))
         changes: dict[str, Any] = {"sizes": (size,), "seeds": 1, "eval_size": tests, "control": False}
         changes |= {"axis": plan.settings.axis[:1], "model": plan.settings.model[:1]}
-        rates = self._pace.rates(first)
-        cells = len(plan.axes[0].kept)
+        rates = self._pace.seconds_per_example(first)
+        cells = len(plan.axes[0].design.columns)
         if not rates or cells * (size * rates["training"] + tests * rates["predicting"]) > _QUICK_SECONDS:
             changes |= _SMALL_MODEL
             if first.task.model.name == _SMALL_MODEL["model"]:
                 changes |= {"sizes": (min(size, 1000),), "eval_size": min(tests, 500)}
         self._terminal.notice("For a result in minutes, try:")
-        self._terminal.notice("  " + command_line("run", plan.settings.described() | changes), "bold")
+        self._terminal.notice("  " + command_line("run", plan.settings.to_json() | changes), "bold")

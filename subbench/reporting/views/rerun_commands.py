@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from subbench.analysis.leaderboard import Board
+from subbench.analysis.loaded_study import SourceStudy
 from subbench.core.grouping import group_items
 from subbench.core.wording import plural
 from subbench.reporting.blocks import Command
 from subbench.reporting.views.command_line import command_line
 from subbench.store.records import AxisRecord, ModelRecord, StudyRecord
-from subbench.store.store import Store
-from subbench.store.store_set import StoreSet
 from subbench.study.settings import SHARED_SETTINGS
 
 _CAVEATS = {
@@ -31,26 +30,27 @@ def commands_to_reproduce(study: StudyRecord) -> list[str]:
     return [*commands, *_caveats(study)]
 
 
-def commands_for_missing(boards: Sequence[Board], shelf: StoreSet, to_share: bool = False) -> Iterator[str]:
+def commands_for_missing(boards: Sequence[Board], to_share: bool = False) -> Iterator[str]:
     """For each model, a sentence on what `boards` lack of it, and the command that adds it.
 
     Text that is `to_share` names no folder above a published copy.
     """
     holes: dict[tuple[object, ...], list[tuple[Board, ModelRecord]]] = defaultdict(list)
     for board in boards:
-        unfinished = [entry.matrix.model for entry in board.entries if entry.matrix.unscored]
+        unfinished = [entry.matrix.model for entry in board.ranked if entry.matrix.unscored]
         for model in (*board.absent, *unfinished):
-            source, _ = _source(board, model, shelf)
+            source = _source(board, model)
             holes[id(source), model.name, board.size, board.metric.key].append((board, model))
     for of_model in holes.values():
         (board, model), lacks = of_model[0], ", ".join(_lack(*hole) for hole in of_model)
-        study, store = _source(board, model, shelf)
-        folder = Path(store.folder.resolve().name) if to_share and store.published else store.folder
+        source = _source(board, model)
+        study = source.record
+        folder = Path(source.folder.resolve().name) if to_share and source.published else source.folder
         size = f" at size {board.size:,}" if board.size else ""
         yield f"Missing for {model.name} on {board.study.dataset}{size}, by {board.metric.name}: {lacks}. To add it:"
         seeds = [cell.seed for cell in board.study.cells if cell.model == model.name]
         changes = {
-            "axis": [_own_name(other.axis, other, shelf) for other, _ in of_model],
+            "axis": [_own_name(other.axis, other) for other, _ in of_model],
             "metric": list(dict.fromkeys([*(metric.name for metric in study.metrics), board.metric.name])),
             "sizes": (board.size,),
             "seeds": max(seeds, default=study.settings.get("seeds")),
@@ -71,15 +71,15 @@ def _lack(board: Board, model: ModelRecord) -> str:
     return axis
 
 
-def _source(board: Board, model: ModelRecord, shelf: StoreSet) -> tuple[StudyRecord, Store]:
+def _source(board: Board, model: ModelRecord) -> SourceStudy:
     """The model's latest study, and of those one with the board's axis, if there is any."""
-    sources = [(study, store) for study, store in shelf.sources_of(board.study) if _place(model, study) is not None]
-    return max(reversed(sources), key=lambda source: board.axis.key in (axis.key for axis in source[0].axes))
+    sources = [source for source in board.loaded.sources if _place(model, source.record) is not None]
+    return max(reversed(sources), key=lambda source: board.axis.key in (axis.key for axis in source.record.axes))
 
 
-def _own_name(axis: AxisRecord, board: Board, shelf: StoreSet) -> str:
+def _own_name(axis: AxisRecord, board: Board) -> str:
     """Before merging numbered it."""
-    return next(own.name for study, _ in shelf.sources_of(board.study) for own in study.axes if own.key == axis.key)
+    return next(own.name for source in board.loaded.sources for own in source.record.axes if own.key == axis.key)
 
 
 def _only(study: StudyRecord, model: ModelRecord) -> dict[str, list[Any]]:
@@ -99,4 +99,4 @@ def _place(model: ModelRecord, study: StudyRecord) -> int | None:
 
 def _command(study: StudyRecord, changes: Mapping[str, Any], out: Path | None = None) -> Command:
     of_the_machine = dict.fromkeys((*SHARED_SETTINGS, "keep_models")) | {"out": out}
-    return command_line("run" if study.train else "eval", {**study.settings, **changes, **of_the_machine})
+    return command_line("run" if study.trains else "eval", {**study.settings, **changes, **of_the_machine})

@@ -5,10 +5,13 @@ from functools import partial
 from itertools import groupby
 from typing import Any
 
-from subbench.analysis.matrix import Matrix, build_matrices
+from subbench.analysis.build_matrices import build_matrices
+from subbench.analysis.loaded_study import LoadedStudy
+from subbench.analysis.matrix import Matrix
 from subbench.analysis.verdicts import judge_gap
-from subbench.core.contracts import ALL, MIXED
+from subbench.core.design import ALL
 from subbench.core.grouping import group_items
+from subbench.core.sequences import unique
 from subbench.core.wording import plural
 from subbench.reporting.blocks import Block, Table
 from subbench.reporting.per_example import per_example
@@ -16,7 +19,6 @@ from subbench.reporting.results import Results
 from subbench.reporting.views.notes import study_notes
 from subbench.reporting.views.sentences import explain_gap, explain_intervals, format_estimate, format_gap
 from subbench.store.records import StudyRecord
-from subbench.store.store_set import StoreSet
 from subbench.study.settings import Format
 
 COLUMNS = (
@@ -25,17 +27,17 @@ COLUMNS = (
 )
 
 
-def study_results(studies: Sequence[StudyRecord], shelf: StoreSet, format: Format, remarks: Sequence[str]) -> Results:
+def study_results(studies: Sequence[LoadedStudy], format: Format, remarks: Sequence[str]) -> Results:
     every: list[Matrix] = []
     blocks: list[Block] = []
     notes: list[str] = []
     for study in studies:
-        every += (found := [matrix for matrix in build_matrices(study, shelf) if any(matrix.rows.values())])
+        every += (found := [matrix for matrix in build_matrices(study) if matrix.has_scores])
         for _, group in groupby(found, lambda matrix: (matrix.axis.name, matrix.trained and matrix.model.name)):
-            blocks += (_trained if study.train else _only_tested)(list(group))
-        notes += [*_notes(study, found), *study_notes(found, shelf)] if found else ()
+            blocks += (_trained if study.record.trains else _only_tested)(list(group))
+        notes += [*_notes(study.record, found), *study_notes(found)] if found else ()
     rows = [dict(zip(COLUMNS, row, strict=True)) for row in dict.fromkeys(row for one in every for row in _rows(one))]
-    return Results(COLUMNS, rows, blocks, [*dict.fromkeys(notes), *remarks], format, partial(per_example, every, shelf))
+    return Results(COLUMNS, rows, blocks, [*dict.fromkeys(notes), *remarks], format, partial(per_example, every))
 
 
 def _rows(matrix: Matrix) -> Iterator[tuple[Any, ...]]:
@@ -116,7 +118,7 @@ def _only_tested(of_axis: Sequence[Matrix]) -> Iterator[Block]:
                 *(format_gap(matrix) if has_gap else ()),
             ]
             for line, matrix in enumerate(of_model)
-            if (row := matrix.rows[""])
+            if (row := matrix.untrained_row)
         ]
         for of_model in by_model
     ]
@@ -141,5 +143,5 @@ def _notes(study: StudyRecord, found: Sequence[Matrix]) -> Iterator[str]:
     for matrix in {matrix.axis.name: matrix for matrix in found}.values():
         yield from subdomain_notes(matrix)
     yield explain_intervals(found[0], any(len(row[ALL].seeds) == 1 for m in found for row in m.rows.values() if row))
-    if any(cell.trained_on == MIXED for cell in study.cells):
-        yield f"{MIXED} is a control, trained on a sample of all the subdomains. It has no part in the gap."
+    for control in unique(name for axis in study.axes for name in axis.design.row_names("control")):
+        yield f"{control} is a control, trained on a sample of all the subdomains. It has no part in the gap."

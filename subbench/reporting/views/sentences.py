@@ -9,8 +9,8 @@ from subbench.analysis.matrix import Matrix
 from subbench.analysis.verdicts import UNDERTRAINED_F1, Finding, is_undertrained, judge_gap, negligible_within
 from subbench.core.wording import plural
 from subbench.reporting.blocks import Number, TableValue
+from subbench.store.group_numbers import BUILT_IN_GROUPINGS
 from subbench.store.records import MetricRecord
-from subbench.store.test_groups import BUILT_IN_GROUPINGS
 
 NO_VALUE = "-"
 NO_VERDICT = "none yet"
@@ -95,7 +95,8 @@ def explain_gap(matrix: Matrix, subject: str = "the model") -> str:
         return ""
     gap = format_score(found.gap.value, metric)
     if found.between:
-        best, worst = (f"{format_score(matrix.entries['', name].value, metric)} on {name}" for name in found.between)
+        scores = {place.tested_on: entry for place, entry in matrix.entries.items()}
+        best, worst = (f"{format_score(scores[name].value, metric)} on {name}" for name in found.between)
         said = f"By {metric.name}, {subject} scores {best} and {worst}. The gap is {gap}."
     else:
         assert matrix.in_subdomain and matrix.out_of_subdomain

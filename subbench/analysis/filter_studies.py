@@ -1,0 +1,75 @@
+"""Keeps the part of some studies that a command's filters ask for."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from subbench.core.errors import SubbenchError, did_you_mean
+from subbench.core.sequences import unique
+from subbench.store.filters import Filters
+from subbench.store.records import StudyRecord
+
+
+def filter_studies(studies: Sequence[StudyRecord], filters: Filters) -> list[StudyRecord]:
+    """Return the studies that have cells left. A filter that names nothing in the studies is an error."""
+    datasets = _match("dataset", filters.dataset, (study.dataset for study in studies))
+    axes = _match("axis", filters.axis, (axis.name for study in studies for axis in study.axes))
+    models = _match("model", filters.model, (model.name for study in studies for model in study.models))
+    metrics = _match("metric", filters.metric, (metric.name for study in studies for metric in study.metrics))
+    sizes = _match_sizes(filters.size, studies)
+    narrowed = []
+    for study in studies:
+        cells = [cell for cell in study.cells if cell.axis in axes and cell.model in models]
+        if sizes:
+            cells = [cell for cell in cells if cell.size in sizes]
+        if study.dataset not in datasets or not cells:
+            continue
+        dropped = [axis.name for axis in study.axes if axis.name not in axes]
+        dropped += [model.name for model in study.models if model.name not in models]
+        narrowed.append(
+            replace(
+                study,
+                axes=[axis for axis in study.axes if axis.name in axes],
+                models=[model for model in study.models if model.name in models],
+                metrics=[metric for metric in study.metrics if metric.name in metrics],
+                cells=cells,
+                notes=[note for note in study.notes if not _is_about(note, dropped)],
+            )
+        )
+    return narrowed
+
+
+def _is_about(note: str, names: Sequence[str]) -> bool:
+    """A note about one axis or one model opens with its name."""
+    return any(note.startswith(f"{name}: ") for name in names)
+
+
+def _match(kind: str, requested: Sequence[str], stored: Iterable[str]) -> set[str]:
+    """Return the stored names that a filter lets through.
+
+    A name that nothing has in full also stands for those that add options or a number to it.
+    """
+    names = unique(stored)
+    if not requested:
+        return set(names)
+    matches = set()
+    for name in requested:
+        pattern = rf"{re.escape(name)}( \((held out|older)\))?(:[\w-]+=.*)?( \(\d+\))?"
+        relatives = [other for other in names if re.fullmatch(pattern, other, re.S)]
+        if not relatives:
+            known = [other for other in names if other]
+            advice = did_you_mean(name, known) or f" They have: {', '.join(known) or 'none'}."
+            raise SubbenchError(f"There is no {kind} '{name}' in the stores.{advice}")
+        if name in relatives:
+            relatives = [other for other in relatives if other == name or other.startswith(f"{name} (older)")]
+        matches.update(relatives)
+    return matches
+
+
+def _match_sizes(requested: Sequence[int], studies: Sequence[StudyRecord]) -> set[int]:
+    stored = sorted({cell.size for study in studies if study.trains for cell in study.cells})
+    for size in requested:
+        if size not in stored:
+            known = ", ".join(map(str, stored)) or "none"
+            raise SubbenchError(f"There is no size '{size}' in the stores. They have: {known}.")
+    return set(requested)
