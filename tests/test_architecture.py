@@ -27,7 +27,7 @@ MAY_IMPORT = {
     "builtin": {"core", "hookspecs", "data", "execution", "training"},
     "testing": {"core", "registry", "data", "study", "execution", "training", "builtin"},
     "api": {"core", "registry", "data", "store", "study", "execution", "analysis", "reporting", "training", "testing"},
-    "cli": {"core", "study", "reporting", "api"},
+    "cli": {"core", "registry", "study", "reporting", "api"},
 }
 
 

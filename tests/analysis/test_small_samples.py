@@ -73,11 +73,11 @@ def squad(data, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SUBBENCH_CACHE", str(store / "cache"))
         subbench.eval(predictions=files, dataset="squad", metric=["f1", "exact_match"], out=store / "store")
-    shelf = StoreSet([store / "store"])
+    stores = StoreSet([store / "store"])
     scores = {}
-    for matrix in load_matrices(shelf, ViewSettings()):
+    for matrix in load_matrices(stores, ViewSettings()):
         (cell,) = matrix.cells[""].values()
-        scores[matrix.model.name, matrix.metric.name] = shelf.scores(cell, matrix.metric.key, 10570)
+        scores[matrix.model.name, matrix.metric.name] = matrix.loaded.cells[cell].scores[matrix.metric.key]
     assert len(scores) == 2 * len(SYSTEMS)
     return matrix.columns.documents, scores
 
