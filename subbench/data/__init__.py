@@ -1,1 +1,1 @@
-"""Reading examples from files and from the hub, and checking them."""
+"""Reads examples from files and from the hub, and checks them."""

@@ -1,4 +1,4 @@
-"""Datasets on the Hugging Face hub."""
+"""Downloads datasets from the Hugging Face hub, and keeps a copy of each."""
 
 from pathlib import Path
 
@@ -8,26 +8,39 @@ from subbench.core.hashing import digest
 from subbench.data.download import TIMEOUT
 
 
-def hub_splits(repository: str, config: str | None = None, *, settled: bool = False) -> dict[str, Path]:
-    """Our copy of each split, which spares later runs the import of `datasets`.
+def fetch_hub_splits(repository: str, config: str | None = None, *, never_changes: bool = False) -> dict[str, Path]:
+    """Return a Parquet file for each split. Keeping these copies spares later runs the import of `datasets`.
 
-    The hub is asked for its latest commit, unless it is out of reach or the dataset is `settled` for good.
+    The copies are of the hub's latest commit. Older ones serve if the hub is out of reach, or the dataset
+    `never_changes`.
     """
-    copies = cache_folder() / "datasets" / digest(repository, config)
-    copy = max(copies.glob("[0-9a-f]*"), key=lambda path: path.stat().st_mtime, default=None)
-    if copy is None or not settled:
-        from huggingface_hub import dataset_info
+    folder = cache_folder() / "datasets" / digest(repository, config)
+    newest_copy = max(folder.glob("[0-9a-f]*"), key=lambda path: path.stat().st_mtime, default=None)
+    if newest_copy and never_changes:
+        return _list_splits(newest_copy)
+    try:
+        commit = _fetch_latest_commit(repository)
+    except Unavailable:
+        if newest_copy is None:
+            raise
+        return _list_splits(newest_copy)
+    if not (folder / commit).exists():
+        _download(repository, config, commit, folder / commit)
+    return _list_splits(folder / commit)
 
-        try:
-            # This fails at once with no network, where `datasets` would keep trying.
-            commit = str(dataset_info(repository, timeout=TIMEOUT).sha)
-        except Exception as error:
-            if copy is None:
-                raise _unavailable(repository, error) from error
-        else:
-            if not (copy := copies / commit).exists():
-                _download(repository, config, commit, copy)
+
+def _list_splits(copy: Path) -> dict[str, Path]:
     return {file.stem: file for file in sorted(copy.glob("*.parquet"))}
+
+
+def _fetch_latest_commit(repository: str) -> str:
+    """With no network this fails at once, where `datasets` would keep trying."""
+    from huggingface_hub import dataset_info
+
+    try:
+        return str(dataset_info(repository, timeout=TIMEOUT).sha)
+    except Exception as error:
+        raise _unavailable_error(repository, error) from error
 
 
 def _download(repository: str, config: str | None, commit: str, copy: Path) -> None:
@@ -37,22 +50,23 @@ def _download(repository: str, config: str | None, commit: str, copy: Path) -> N
     try:
         splits = datasets.load_dataset(repository, config, revision=commit)
     except ValueError as error:
-        said = " ".join(str(error).split("\n")[:2])
-        raise SubbenchError(f"Can't load '{repository}': {said} Name a config as {repository}:config=NAME.") from error
+        cause = " ".join(str(error).split("\n")[:2])
+        raise SubbenchError(f"Can't load '{repository}': {cause} Name a config as {repository}:config=NAME.") from error
     except Exception as error:
-        raise _unavailable(repository, error) from error
-    with atomic_write(copy) as draft:
-        draft.mkdir()
+        raise _unavailable_error(repository, error) from error
+    with atomic_write(copy) as temporary:
+        temporary.mkdir()
         for name, split in splits.items():
-            pq.write_table(split.data.table, draft / f"{name}.parquet")
+            pq.write_table(split.data.table, temporary / f"{name}.parquet")
 
 
 def is_not_found(error: Exception) -> bool:
-    """Whether the hub answered that it has no such repository, or none that we may read."""
-    return getattr(getattr(error, "response", None), "status_code", None) in (401, 403, 404)
+    """Tell whether the hub answered that it has no such repository, or none that we may read."""
+    response = getattr(error, "response", None)
+    return getattr(response, "status_code", None) in (401, 403, 404)
 
 
-def _unavailable(repository: str, error: Exception) -> Unavailable:
+def _unavailable_error(repository: str, error: Exception) -> Unavailable:
     if is_not_found(error):
         return Unavailable(
             f"The Hugging Face hub has no dataset '{repository}' that you can read. Check the spelling, run "

@@ -1,113 +1,149 @@
-"""Files of another system's predictions."""
+"""Reads another system's predictions."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from math import inf
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from subbench.core.errors import SubbenchError
-from subbench.data.formats.header import Header, describe_columns
 from subbench.data.formats.opening import PARSE_ERRORS, LocatedRecord, unreadable_error
+from subbench.data.formats.table_header import Header, describe_columns
 from subbench.data.layouts.values import as_structure, as_text
-from subbench.data.read import file_records
-from subbench.data.source_options import name_of
+from subbench.data.read import read_file_records
+from subbench.data.source_options import normalize_name
 
-_IDS = ("id", "qid", "question_id", "example_id")
-_PREDICTIONS = ("prediction_text", "prediction", "predicted_answer", "predictions", "nbest", "n_best")
-_VAGUE = ("answer", "text")
+_ID_COLUMNS = ("id", "qid", "question_id", "example_id")
+_PREDICTION_COLUMNS = ("prediction_text", "prediction", "predicted_answer", "predictions", "nbest", "n_best")
+_VAGUE_COLUMNS = ("answer", "text")
 """Beside a column that we don't know, one of these may be the gold answer."""
-_SCORES = ("probability", "score")
-_HARMLESS = {*_IDS, *_SCORES, "start", "end", "start_logit", "end_logit", "no_answer_probability", "rank"}
-_PIPELINE = re.compile(r"\[?\{'(?:score|text|answer|start_logit)': ")  # A dict that was saved in a table's cell.
-_FORMS = 'It must be {"id": "answer", ...}, or records of id and prediction_text.'
+_SCORE_COLUMNS = ("probability", "score")
+_DETAIL_COLUMNS = ("start", "end", "start_logit", "end_logit", "no_answer_probability", "rank")
+_HARMLESS_COLUMNS = frozenset((*_ID_COLUMNS, *_SCORE_COLUMNS, *_DETAIL_COLUMNS))
+_TELLTALE_COLUMNS = frozenset((*_ID_COLUMNS, *_PREDICTION_COLUMNS, *_SCORE_COLUMNS))
+"""An object with one of these among its first keys is a record, and no mapping from ids to answers."""
+_KEYS_TO_INSPECT = 20
+_DICT_IN_A_CELL = re.compile(r"\[?\{'(?:score|text|answer|start_logit)': ")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_ADVICE = 'It must be {"id": "answer", ...}, or records of id and prediction_text.'
+
+
+@dataclass(slots=True)
+class _Prediction:
+    example_id: str
+    answer: str
+    score: float | None = None
 
 
 def read_predictions(path: Path, encoding: str | None = None, column: str | None = None) -> dict[str, str]:
-    """Each id's answer. A bare number stays the text that it was, and null is no answer."""
-
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        found = dict(pairs)
-        for key in (key for key, value in pairs if found[key] is not value and found[key] != value):
-            raise _clash(path, key)
-        return found
-
-    header = Header(lambda names: _keys(names, column) is not None, lambda names: _no_columns(path, names))
-    return predictions_of(file_records(path, header, encoding, pairs=unique), path, column)
+    """Return the answer that a file has for each id. A bare number stays the text that it was, and null is ""."""
+    header = Header(
+        fits=lambda names: _find_id_and_answer_keys(names, column) is not None,
+        missing_error=partial(_missing_columns_error, path),
+    )
+    records = read_file_records(path, header, encoding, make_object=partial(_make_object_without_clashes, path))
+    return predictions_of(records, path, column)
 
 
 def predictions_of(records: Iterable[LocatedRecord], source: object, column: str | None = None) -> dict[str, str]:
-    """Of several records for one id, the one with the highest score counts."""
-    best: dict[str, tuple[float | None, str]] = {}
+    """Return the answer for each id. Of several records for one id, the one with the highest score counts."""
+    best_by_id: dict[str, _Prediction] = {}
     for unit, number, record in records:
         try:
-            for key, score, answer in _entries(record, source, column):
-                known, other = best.setdefault(key, (score, answer))
-                if answer != other and (score is None or known is None):
-                    raise _clash(source, key)
-                if score is not None and known is not None and score > known:
-                    best[key] = score, answer
+            for prediction in _read_record(record, source, column):
+                best = best_by_id.setdefault(prediction.example_id, prediction)
+                if prediction.score is None or best.score is None:
+                    if prediction.answer != best.answer:
+                        raise _clash_error(source, prediction.example_id)
+                elif prediction.score > best.score:
+                    best_by_id[prediction.example_id] = prediction
         except PARSE_ERRORS as error:
-            raise unreadable_error(f"{unit} {number:,} of {source}", error, _FORMS) from error
-    return {key: answer for key, (_, answer) in best.items()}
+            raise unreadable_error(f"{unit} {number:,} of {source}", error, _ADVICE) from error
+    return {example_id: prediction.answer for example_id, prediction in best_by_id.items()}
 
 
-def _entries(record: Any, source: object, column: str | None) -> Iterator[tuple[str, float | None, str]]:
+def _make_object_without_clashes(path: Path, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON's parser would silently keep the last of two answers for one id."""
+    last_values = dict(pairs)
+    for key, value in pairs:
+        if last_values[key] is not value and last_values[key] != value:  # NaN is not equal to itself.
+            raise _clash_error(path, key)
+    return last_values
+
+
+def _read_record(record: Any, source: object, column: str | None) -> Iterator[_Prediction]:
+    """Yield the one prediction of a record with an id and an answer, or all those of a mapping from ids to answers."""
     if not isinstance(record, dict):
         raise TypeError("it is no object")
-    if keys := _keys(list(record), column):
-        key = as_text(record[keys[0]], "id")
-        # Beside other columns, rows for one id may be several systems', and the score how well each did.
-        ranked = {name_of(name) for name in record if name != keys[1]} <= _HARMLESS
-        yield str(key), _score(record) if ranked else None, _answer(record[keys[1]], key)
-    elif len(record) > 1 and any(name_of(name) in (*_IDS, *_PREDICTIONS, *_SCORES) for name in list(record)[:20]):
-        raise _no_columns(source, list(record))
-    elif len(record) > 1 and all(isinstance(value, float) for value in record.values()):
+    keys = list(record)
+    id_and_answer_keys = _find_id_and_answer_keys(keys, column)
+    if id_and_answer_keys:
+        id_key, answer_key = id_and_answer_keys
+        example_id = str(as_text(record[id_key], "id"))
+        # Beside unknown columns, rows for one id may be several systems', and the score how well each did.
+        is_ranked = all(normalize_name(key) in _HARMLESS_COLUMNS for key in keys if key != answer_key)
+        score = _read_score(record) if is_ranked else None
+        yield _Prediction(example_id, _read_answer(record[answer_key], example_id), score)
+        return
+    if len(keys) > 1 and any(normalize_name(key) in _TELLTALE_COLUMNS for key in keys[:_KEYS_TO_INSPECT]):
+        raise _missing_columns_error(source, keys)
+    if len(keys) > 1 and all(isinstance(value, float) for value in record.values()):
         raise TypeError("it holds only numbers with decimals, which look like scores")
-    else:
-        yield from ((as_text(key, "id"), None, _answer(value, key)) for key, value in record.items())
+    for key, value in record.items():
+        yield _Prediction(as_text(key, "id"), _read_answer(value, key))
 
 
-def _keys(names: Sequence[Any], column: str | None) -> tuple[Any, Any] | None:
-    """Those of the id and of the prediction."""
-    known = {name_of(name): name for name in names if name != ""}
-    vague = _VAGUE if len(known.keys() - _HARMLESS) == 1 else ()
-    own_id = next((known[name] for name in _IDS if name in known), None)
-    answer = next(
-        (known[name] for name in ([name_of(column)] if column else _PREDICTIONS + vague) if name in known), None
-    )
-    return None if own_id is None or answer is None else (own_id, answer)
+def _find_id_and_answer_keys(keys: Sequence[Any], column: str | None) -> tuple[Any, Any] | None:
+    keys_by_name = {normalize_name(key): key for key in keys if key != ""}
+    answer_names: Sequence[str] = _PREDICTION_COLUMNS
+    if column:
+        answer_names = [normalize_name(column)]
+    elif len(keys_by_name.keys() - _HARMLESS_COLUMNS) == 1:
+        answer_names = _PREDICTION_COLUMNS + _VAGUE_COLUMNS
+    id_keys = [keys_by_name[name] for name in _ID_COLUMNS if name in keys_by_name]
+    answer_keys = [keys_by_name[name] for name in answer_names if name in keys_by_name]
+    return (id_keys[0], answer_keys[0]) if id_keys and answer_keys else None
 
 
-def _answer(value: Any, key: str) -> str:
-    """Of an n-best list, the candidate with the highest score, or else the first."""
-    if isinstance(value, str) and _PIPELINE.match(value):
+def _read_answer(value: Any, example_id: str) -> str:
+    """Return the text of an answer that is given alone, in a dict, or in an n-best list."""
+    if isinstance(value, str) and _DICT_IN_A_CELL.match(value):
         value = as_structure(value)
-    if isinstance(value, list) and all(isinstance(one, dict | str) for one in value):
-        scores = [_score(one) if isinstance(one, dict) else None for one in value]
-        ranked = [-inf if score is None else score for score in scores]
-        value = value[0 if None in scores else ranked.index(max(ranked))] if value else None
+    if isinstance(value, list) and all(isinstance(candidate, dict | str) for candidate in value):
+        value = _choose_best_candidate(value)
     if isinstance(value, dict):
-        value = next((value[name] for name in (*_PREDICTIONS, *_VAGUE) if name in value), value)
-    text = "" if value is None else str(as_text(value, f"answer for {key!a}"))
-    if not text.isascii() and any("\ud800" <= character <= "\udfff" for character in text):
-        raise ValueError(f"the answer for {key!a} holds half of a surrogate pair")
+        value = next((value[name] for name in _PREDICTION_COLUMNS + _VAGUE_COLUMNS if name in value), value)
+    text = "" if value is None else str(as_text(value, f"answer for {example_id!a}"))
+    if _SURROGATE.search(text):
+        raise ValueError(f"the answer for {example_id!a} holds half of a surrogate pair")
     return text
 
 
-def _score(record: dict[Any, Any]) -> float | None:
-    value = next((value for name, value in record.items() if name_of(name) in _SCORES), None)
+def _choose_best_candidate(candidates: Sequence[Any]) -> Any:
+    """Return the candidate with the highest score, or the first unless all have a score."""
+    if not candidates:
+        return None
+    scores = [_read_score(candidate) for candidate in candidates if isinstance(candidate, dict)]
+    known_scores = [score for score in scores if score is not None]
+    if len(known_scores) < len(candidates):
+        return candidates[0]
+    return candidates[known_scores.index(max(known_scores))]
+
+
+def _read_score(record: dict[Any, Any]) -> float | None:
+    value = next((value for key, value in record.items() if normalize_name(key) in _SCORE_COLUMNS), None)
     if value is None:
         return None
     text = as_text(value, "score").replace(",", ".")
-    return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    return float(text.removesuffix("%")) / 100 if text.endswith("%") else float(text)
 
 
-def _clash(source: object, key: str) -> SubbenchError:
-    return SubbenchError(f"{source} has different answers for the id {key!a}. Keep one.")
+def _clash_error(source: object, example_id: str) -> SubbenchError:
+    return SubbenchError(f"{source} has different answers for the id {example_id!a}. Keep one.")
 
 
-def _no_columns(source: object, names: Sequence[Any]) -> SubbenchError:
+def _missing_columns_error(source: object, names: Sequence[Any]) -> SubbenchError:
     return SubbenchError(
         f"{source} needs the columns id and prediction_text. {describe_columns(names)} "
         "If another holds the predictions, give it as FILE:column=NAME."

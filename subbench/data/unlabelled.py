@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Example
 from subbench.data.layouts.values import as_boolean
-from subbench.data.source_options import name_of
+from subbench.data.source_options import normalize_name
 
 _RARE_SHARE = 0.01
 """Data that is meant to have unanswerable questions has far more of them than this."""
@@ -30,6 +30,6 @@ def split_off_unlabelled(examples: Sequence[Example], abstain: bool = False) -> 
 
 def _read_is_impossible(example: Example) -> bool | None:
     for name, value in example.fields.items():
-        if name_of(name) == "is_impossible":
+        if normalize_name(name) == "is_impossible":
             return as_boolean(value)
     return None

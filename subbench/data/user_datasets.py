@@ -1,4 +1,4 @@
-"""Users' own data as datasets: a file, a `save_to_disk` folder, a hub id, or records in Python."""
+"""Makes a dataset of a user's own data: a file, a `save_to_disk` folder, a hub id, or records in Python."""
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,24 +15,29 @@ from subbench.core.options import option
 from subbench.data import size_limits
 from subbench.data.formats import arrow
 from subbench.data.formats.opening import Record
-from subbench.data.hub import hub_splits
-from subbench.data.language import check_language
-from subbench.data.source_options import column_map, encoding_name, language_code
+from subbench.data.hub import fetch_hub_splits
+from subbench.data.language_check import check_language
+from subbench.data.source_options import parse_columns, parse_encoding, parse_language
+
+_USUAL_TEST_SPLITS = ("validation", "test")
 
 
 @dataclass(frozen=True)
 class UserDataset:
-    """The flags of the same names set these options, unless its spec has."""
+    """What all kinds of users' own data share. The flags of the same names set the options that its spec leaves out."""
 
     name: str
     language: str = option(
-        "", "The language of your own data, as a code such as de.", shown="English", parse=language_code
+        "", "The language of your own data, as a code such as de.", shown="English", parse=parse_language
     )
     columns: str | None = option(
-        None, "Your own data's names for its columns: question=Q,context=Text.", parse=column_map, affects_results=False
+        None,
+        "Your own data's names for its columns: question=Q,context=Text.",
+        parse=parse_columns,
+        affects_results=False,
     )
     encoding: str | None = option(
-        None, "The encoding of your own text files.", shown="utf-8", parse=encoding_name, affects_results=False
+        None, "The encoding of your own text files.", shown="utf-8", parse=parse_encoding, affects_results=False
     )
 
     def load(self, split: Split) -> list[Example]:
@@ -41,17 +46,13 @@ class UserDataset:
         return examples
 
     def read(self, split: Split) -> list[Example]:
+        """Return a split's examples, whose language is not yet checked."""
         raise NotImplementedError
-
-    def _examples(self, records: Iterator[Record]) -> list[Example]:
-        from subbench.data.read import examples_of, with_unit
-
-        return examples_of(with_unit("row", records), self.name, self.language, self.columns)
 
 
 @dataclass(frozen=True)
 class File(UserDataset):
-    """All its examples are one split, so a test split is held out unless another is given."""
+    """A file's examples are all one split, so a test split is held out unless another is given."""
 
     path: Path = field(kw_only=True)
     sheet: str | None = option(None, "The sheet of a workbook, if several hold data.")
@@ -65,57 +66,76 @@ class File(UserDataset):
 
 @dataclass(frozen=True)
 class _WithSplits(UserDataset):
-    """If it has just one split that is no test, it is used as a file is."""
+    """Data that has named splits. If it has only a training split, it is used as a file is."""
 
     train_split: str = option("train", "The split to train on.")
     test_split: str | None = option(None, "The split to test on.", shown="validation, or else test")
 
-    def parts(self) -> Mapping[str, Any]:
-        raise NotImplementedError
-
-    def records(self, part: Any) -> Iterator[Record]:
-        if hasattr(part, "with_format"):
-            return arrow.dataset_records(part)
-        return arrow.frame_records(part) if hasattr(part, "to_dict") else enumerate(map(arrow.to_builtin, part), 1)
-
-    @cached_property
-    def _parts(self) -> Mapping[str, Any]:
-        return self.parts()
-
     @property
     def splits(self) -> list[Split]:
-        names = self._parts.keys()
-        found: list[Split] = ["train"] if self.train_split in names or self.train_split != "train" else []
-        return [*found, "test"] if self.test_split or names & {"validation", "test"} or not found else found
+        names = self._stored_splits.keys()
+        has_train = self.train_split in names or self.train_split != "train"
+        has_test = self.test_split or not names.isdisjoint(_USUAL_TEST_SPLITS)
+        if not has_train:
+            return ["test"]
+        return ["train", "test"] if has_test else ["train"]
 
     def read(self, split: Split) -> list[Example]:
-        tests = [self.test_split] if self.test_split else ["validation", "test"]
-        wanted = tests if split == "test" and ("test" in self.splits or len(self._parts) > 1) else [self.train_split]
-        name = next((name for name in wanted if name in self._parts), None)
-        if name is None:
-            raise SubbenchError(
-                f"The dataset '{self.name}' has no split '{wanted[0]}'. It has: {', '.join(self._parts)}. "
-                f"Name one as NAME:{split}_split=SPLIT."
-            )
-        return self._examples(self.records(self._parts[name]))
+        from subbench.data.read import make_examples, with_unit
+
+        records = self._read_records(self._stored_splits[self._choose_stored_split(split)])
+        return make_examples(with_unit("row", records), self.name, self.language, self.columns)
+
+    def _choose_stored_split(self, split: Split) -> str:
+        has_only_train = "test" not in self.splits and len(self._stored_splits) == 1
+        if split == "train" or has_only_train:
+            candidates = [self.train_split]
+        else:
+            candidates = [self.test_split] if self.test_split else list(_USUAL_TEST_SPLITS)
+        for name in candidates:
+            if name in self._stored_splits:
+                return name
+        raise SubbenchError(
+            f"The dataset '{self.name}' has no split '{candidates[0]}'. It has: {', '.join(self._stored_splits)}. "
+            f"Name one as NAME:{split}_split=SPLIT."
+        )
+
+    @cached_property
+    def _stored_splits(self) -> Mapping[str, Any]:
+        return self._open_splits()
+
+    def _open_splits(self) -> Mapping[str, Any]:
+        """Return each split by its name, in a form that `_read_records` takes."""
+        raise NotImplementedError
+
+    def _read_records(self, stored_split: Any) -> Iterator[Record]:
+        if _is_instance(stored_split, "datasets", "Dataset"):
+            return arrow.read_dataset_records(stored_split)
+        if _is_instance(stored_split, "pandas", "DataFrame"):
+            return arrow.frame_records(stored_split)
+        return enumerate(map(arrow.to_builtin, stored_split), 1)
 
 
 @dataclass(frozen=True)
 class HubDataset(_WithSplits):
+    """A dataset on the Hugging Face hub, whose name is its id there."""
+
     config: str | None = option(None, "Its configuration, if it has several.")
 
-    def parts(self) -> Mapping[str, Any]:
-        return hub_splits(self.name, self.config)
+    def _open_splits(self) -> Mapping[str, Any]:
+        return fetch_hub_splits(self.name, self.config)
 
-    def records(self, part: Any) -> Iterator[Record]:
-        return arrow.parquet_records(part)
+    def _read_records(self, stored_split: Any) -> Iterator[Record]:
+        return arrow.read_parquet_records(stored_split)
 
 
 @dataclass(frozen=True)
 class SavedFolder(_WithSplits):
+    """A folder that `save_to_disk` of the `datasets` library wrote."""
+
     path: Path = field(kw_only=True)
 
-    def parts(self) -> Mapping[str, Any]:
+    def _open_splits(self) -> Mapping[str, Any]:
         import datasets
 
         for file in self.path.rglob("*.arrow"):
@@ -129,31 +149,45 @@ class SavedFolder(_WithSplits):
         return saved if isinstance(saved, Mapping) else {"train": saved}
 
 
-class _Held:
-    """Compared by identity, which a DataFrame is not."""
+@dataclass(frozen=True, eq=False)
+class _ByIdentity:
+    """Wraps a value so that it is compared by identity, since comparing DataFrames gives no True or False."""
 
-    def __init__(self, value: Any) -> None:
-        self.value = value
+    value: Any
 
 
 @dataclass(frozen=True)
 class InMemory(_WithSplits):
-    held: _Held = field(kw_only=True, repr=False)
+    """A DataFrame, a `datasets.Dataset` or a list of records, or a mapping from the names of splits to those."""
 
-    def parts(self) -> Mapping[str, Any]:
-        return self.held.value if isinstance(self.held.value, Mapping) else {"train": self.held.value}
+    data: _ByIdentity = field(kw_only=True, repr=False)
+
+    def _open_splits(self) -> Mapping[str, Any]:
+        return _as_splits(self.data.value)
 
 
 def as_dataset(value: Any) -> Any:
-    """An option's parser. A path becomes a spec, and records a dataset. Anything else is left for the registry."""
+    """Parse a dataset option: a path becomes a spec, and records a dataset. Anything else is left for the registry."""
     if isinstance(value, PathLike):
         return fspath(value)
-    parts = list(value.values()) if isinstance(value, Mapping) else [value]
-    return InMemory(type(value).__name__, held=_Held(value)) if parts and all(map(_holds_records, parts)) else value
+    splits = _as_splits(value)
+    if splits and all(map(_holds_records, splits.values())):
+        return InMemory(type(value).__name__, data=_ByIdentity(value))
+    return value
+
+
+def _as_splits(value: Any) -> Mapping[str, Any]:
+    return value if isinstance(value, Mapping) else {"train": value}
 
 
 def _holds_records(value: Any) -> bool:
-    for library, kind in ("pandas", "DataFrame"), ("datasets", "Dataset"):
-        if isinstance(value, getattr(sys.modules.get(library), kind, ())):
-            return True
-    return isinstance(value, Sequence) and not isinstance(value, str) and not any(isinstance(v, str) for v in value[:1])
+    if _is_instance(value, "pandas", "DataFrame") or _is_instance(value, "datasets", "Dataset"):
+        return True
+    if isinstance(value, str) or not isinstance(value, Sequence):
+        return False
+    return not value or not isinstance(value[0], str)
+
+
+def _is_instance(value: Any, library: str, class_name: str) -> bool:
+    """Do as `isinstance` does, without the slow import of a library. Until it is imported, it has no instances."""
+    return isinstance(value, getattr(sys.modules.get(library), class_name, ()))

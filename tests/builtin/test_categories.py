@@ -88,7 +88,7 @@ def test_na_can_be_kept_as_a_name():
 
 def test_a_study_has_one_subdomain_for_each_category(study):
     def labelled(examples, topics):
-        return tuple(replace(e, fields={"topic": topics[n % len(topics)]}) for n, e in enumerate(examples))
+        return tuple(replace(example, fields={"topic": topics[n % len(topics)]}) for n, example in enumerate(examples))
 
     train = labelled(Toy().train, ["Law", "Law", "law", "Art", "NA"])
     test = labelled(Toy().test, ["LAW", "law", "law", "art", "NA"])

@@ -61,15 +61,18 @@ def test_a_gold_na_is_no_answer_unless_it_is_a_word_of_the_passage(context, text
 
 
 def test_a_predicted_na_is_no_answer_unless_it_is_a_word_of_the_passage(tmp_path):
-    (gold := tmp_path / "gold.csv").write_text("id,context,question,answer\n1,DNA.,?,\n2,Region NA.,?,NA\n3,Ada.,?,NA")
-    (predictions := tmp_path / "system.csv").write_text("id,prediction\n1,NA\n2,NA\n3,\n")
+    gold = tmp_path / "gold.csv"
+    gold.write_text("id,context,question,answer\n1,DNA.,?,\n2,Region NA.,?,NA\n3,Ada.,?,NA")
+    predictions = tmp_path / "system.csv"
+    predictions.write_text("id,prediction\n1,NA\n2,NA\n3,\n")
     results = subbench.eval(test=gold, predictions=predictions, metric="exact_match", out=tmp_path / "store")
     assert dict(results.per_example()[["id", "prediction"]].to_numpy()) == {"1": "", "2": "NA", "3": ""}
     assert results.rows[0]["score"] == 100
 
 
 def test_a_title_of_na_is_no_title(tmp_path):
-    (path := tmp_path / "a.csv").write_text("title,context,question,answer\nNA,Ada.,?,Ada\nNATO,Bob.,?,Bob\n")
+    path = tmp_path / "a.csv"
+    path.write_text("title,context,question,answer\nNA,Ada.,?,Ada\nNATO,Bob.,?,Bob\n")
     assert [example.title for example in read_examples(path)] == ["", "NATO"]
 
 
@@ -122,5 +125,6 @@ def test_a_part_of_a_word_in_another_spelling_is_not_the_answer(context, text):
 )
 def test_answer_stands_in_for_blank_answers(tmp_path, answers, answer, golds):
     record = {"context": "Ada met Bob.", "question": "?", "answers": answers, "answer": answer}
-    (path := tmp_path / "a.json").write_text(json.dumps([record]))
+    path = tmp_path / "a.json"
+    path.write_text(json.dumps([record]))
     assert read_examples(path)[0].golds == golds

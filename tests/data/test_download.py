@@ -1,3 +1,5 @@
+"""A public file is downloaded once, and checked."""
+
 import hashlib
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
@@ -35,12 +37,12 @@ def server(monkeypatch):
         running.shutdown()
 
 
-def download(server, path):
+def make_download(server, path):
     return Download("set/file.gz", f"http://127.0.0.1:{server.server_port}{path}", hashlib.md5(CONTENT).hexdigest())
 
 
 def test_a_file_is_fetched_once_with_progress(server, capsys):
-    assert [download(server, "/whole").path().read_bytes() for _ in range(2)] == [CONTENT] * 2
+    assert [make_download(server, "/whole").path().read_bytes() for _ in range(2)] == [CONTENT] * 2
     assert server.requests == 1
     assert "%" in capsys.readouterr().err
 
@@ -50,5 +52,5 @@ def test_a_file_is_fetched_once_with_progress(server, capsys):
 )
 def test_a_failed_download_is_named_and_leaves_nothing(server, tmp_path, path, cause):
     with pytest.raises(SubbenchError, match=cause):
-        download(server, path).path()
+        make_download(server, path).path()
     assert [file for file in (tmp_path / "cache").rglob("*") if file.is_file()] == []

@@ -1,7 +1,8 @@
-"""Merged cells, formulas and error values in workbooks."""
+"""Workbooks: their sheets, merged cells, formulas, error values and numbers."""
 
 import tracemalloc
 import zipfile
+from datetime import datetime
 
 import openpyxl
 import pytest
@@ -16,7 +17,7 @@ ROW = ["Ada", "Ada met Bob.", "Who?", "Bob"]
 
 @pytest.fixture
 def workbook(tmp_path):
-    """Writes rows. `replacements` edit the XML, for what openpyxl doesn't write."""
+    """Return a function that writes rows. `replacements` edit the XML, for what openpyxl doesn't write."""
 
     def write(rows, merges=(), replacements=(), formats=()):
         book = openpyxl.Workbook()
@@ -24,7 +25,8 @@ def workbook(tmp_path):
             book.active.append(row)
         for cell, number_format in formats:
             book.active[cell].number_format = number_format
-        book.save(path := tmp_path / "a.xlsx")
+        path = tmp_path / "a.xlsx"
+        book.save(path)
         with zipfile.ZipFile(path) as archive:
             parts = {name: archive.read(name).decode() for name in archive.namelist()}
         ranges = "".join(f'<mergeCell ref="{cells}"/>' for cells in merges)
@@ -39,13 +41,16 @@ def workbook(tmp_path):
     return write
 
 
-def table(path):
-    return [[e.title, e.context, e.question, e.answer and e.answer.text] for e in read_examples(path)]
+def read_table(path):
+    return [
+        [example.title, example.context, example.question, example.answer and example.answer.text]
+        for example in read_examples(path)
+    ]
 
 
 def test_a_cell_that_is_merged_downwards_fills_its_rows(workbook):
     rows = [HEADER, ROW, [None, None, "Who met?", "Ada"], [None, "Ada left.", "Who left?"], [None, "Cy.", "Who?", "Cy"]]
-    assert table(workbook(rows, ["A2:A4", "B2:B3", "D3:D4"])) == [
+    assert read_table(workbook(rows, ["A2:A4", "B2:B3", "D3:D4"])) == [
         ROW,
         ["Ada", "Ada met Bob.", "Who met?", "Ada"],
         ["Ada", "Ada left.", "Who left?", "Ada"],
@@ -74,11 +79,11 @@ def test_a_block_fills_its_rows_and_columns(workbook):
     ],
 )
 def test_cells_that_are_merged_for_looks_change_nothing(workbook, rows, merges):
-    assert table(workbook(rows, merges)) == [ROW]
+    assert read_table(workbook(rows, merges)) == [ROW]
 
 
 def test_a_value_that_a_merge_hides_is_not_read(workbook):
-    assert table(workbook([HEADER, ROW, ["hidden", *ROW[1:]]], ["A2:A3"])) == [ROW, ROW]
+    assert read_table(workbook([HEADER, ROW, ["hidden", *ROW[1:]]], ["A2:A3"])) == [ROW, ROW]
 
 
 def test_a_range_as_large_as_the_sheet_takes_no_memory(workbook):
@@ -91,8 +96,8 @@ def test_a_range_as_large_as_the_sheet_takes_no_memory(workbook):
     assert peak < 20_000_000
 
 
-def with_formula(workbook, cell, more=()):
-    """A workbook whose answer, in D2, is the XML `cell`."""
+def write_formula(workbook, cell, more=()):
+    """Write a workbook whose answer, in D2, is the XML `cell`."""
     return workbook([HEADER, [*ROW[:3], "=X1"]], replacements=[('<c r="D2"><f>X1</f><v/></c>', cell), *more])
 
 
@@ -107,25 +112,25 @@ def with_formula(workbook, cell, more=()):
 )
 def test_a_formula_that_was_never_calculated_is_named(workbook, cell):
     with pytest.raises(SubbenchError, match=r"a\.xlsx: cell D2 of the sheet 'Sheet' holds a formula"):
-        table(with_formula(workbook, cell))
+        read_table(write_formula(workbook, cell))
 
 
 @pytest.mark.parametrize(("value", "answer"), [("Bob", "Bob"), ("", None), ("0", "0")])
 def test_a_calculated_formula_is_its_value(workbook, value, answer):
-    path = with_formula(workbook, f'<c r="D2" t="str"><f>X1</f><v>{value}</v></c>', [(' fullCalcOnLoad="1"', "")])
-    assert table(path) == [[*ROW[:3], answer]]
+    path = write_formula(workbook, f'<c r="D2" t="str"><f>X1</f><v>{value}</v></c>', [(' fullCalcOnLoad="1"', "")])
+    assert read_table(path) == [[*ROW[:3], answer]]
 
 
 @pytest.mark.parametrize(("column", "value"), [(0, "#REF!"), (1, "#VALUE!"), (2, "#NAME?"), (3, "#N/A")])
 def test_an_error_value_is_named(workbook, column, value):
     row = [*ROW[:column], value, *ROW[column + 1 :]]
     with pytest.raises(SubbenchError, match=f"cell {'ABCD'[column]}3 .* holds the error {value[:-1]}"):
-        table(workbook([HEADER, ROW, row]))
+        read_table(workbook([HEADER, ROW, row]))
 
 
 def test_formulas_and_errors_outside_the_table_are_harmless(workbook):
     rows = [["=TODAY()", "#REF!"], HEADER, [*ROW, "=LEN(B3)"], [None] * 4 + ["#DIV/0!"]]
-    assert table(workbook(rows)) == [ROW]
+    assert read_table(workbook(rows)) == [ROW]
 
 
 def test_predictions_are_read_by_the_same_rules(workbook):
@@ -136,9 +141,10 @@ def test_predictions_are_read_by_the_same_rules(workbook):
 
 
 def test_an_error_value_that_was_saved_as_csv_is_no_answer(tmp_path):
-    (path := tmp_path / "a.csv").write_text("context,question,answer\nIt shows #N/A.,?,#N/A\nAda.,?,#N/A\n")
+    path = tmp_path / "a.csv"
+    path.write_text("context,question,answer\nIt shows #N/A.,?,#N/A\nAda.,?,#N/A\n")
     with pytest.raises(SubbenchError, match="line 3 .* spreadsheet's error, #N/A"):
-        table(path)
+        read_table(path)
 
 
 @pytest.mark.parametrize(("name", "columns"), [("answers", None), ("Answer", None), ("Gold", "answer=Gold")])
@@ -155,7 +161,7 @@ def test_starts_under_one_merged_name_are_a_list(workbook):
 
 def test_other_filled_columns_under_one_merged_name_are_refused(workbook):
     with pytest.raises(SubbenchError, match="row 3 .* the name 'topic' is merged over several columns"):
-        table(workbook([[*HEADER, "topic"], [*ROW, "law"], [*ROW, "law", "art"]], ["E1:F1"]))
+        read_table(workbook([[*HEADER, "topic"], [*ROW, "law"], [*ROW, "law", "art"]], ["E1:F1"]))
     with pytest.raises(SubbenchError, match="the name 'prediction' is merged"):
         read_predictions(workbook([["id", "prediction"], ["1", "Ada", "Bob"]], ["B1:C1"]))
 
@@ -169,3 +175,40 @@ def test_a_percentage_is_read_as_it_was_typed(workbook, value, number_format, te
     assert read_examples(path)[0].golds == (text,)
     path = workbook([["id", "prediction", "score"], ["1", value, 0.9]], formats=[("B2", number_format), ("C2", "0%")])
     assert read_predictions(path) == {"1": text}
+
+
+def test_numbers_and_dates_are_read_as_text(workbook):
+    rows = [
+        ["id", "context", "question", "answer", "answer_start"],
+        [7, "In 1990.", "When?", 1990, 3.0],
+        ["8", "On 2020-01-02.", "When?", datetime(2020, 1, 2)],
+    ]
+    answers = {example.id: example.answer for example in read_examples(workbook(rows))}
+    assert answers == {"7": Answer("1990", 3), "8": Answer("2020-01-02")}
+
+
+@pytest.mark.parametrize(
+    ("context", "value"), [("It cost 1.50.", 1.5), ("Some 100% agreed.", 1), ("It rose 50%.", 0.5), ("Agent 007.", 7)]
+)
+def test_a_number_that_excel_has_retyped_is_refused(workbook, context, value):
+    with pytest.raises(SubbenchError, match="row 2 .* Format it as text"):
+        read_examples(workbook([HEADER, ["Ada", context, "?", value]]))
+
+
+def test_a_sheet_must_be_named_only_if_several_hold_data(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me"])
+    path = tmp_path / "a.xlsx"
+
+    def add_sheet(name):
+        sheet = book.create_sheet(name)
+        for row in ["My data, 2024"], [], HEADER, [name, *ROW[1:]]:
+            sheet.append(row)
+        book.save(path)
+
+    add_sheet("train")
+    assert [example.title for example in read_examples(path)] == ["train"]
+    add_sheet("test")
+    with pytest.raises(SubbenchError, match="sheets test, train.*sheet=NAME"):
+        read_examples(path)
+    assert [example.title for example in read_examples(path, sheet="test")] == ["test"]

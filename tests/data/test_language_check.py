@@ -6,11 +6,11 @@ import pytest
 
 import subbench
 from subbench import SubbenchError
-from subbench.data.language import check_language
+from subbench.data.language_check import check_language
 from subbench.data.read import read_examples
 
 
-def describe(passages, question="?", **settings):
+def count_examples(passages, question="?", **settings):
     records = [{"context": text, "question": question, "answer": text.split()[0]} for text in passages]
     return sum(row["count"] for row in subbench.describe(axis="random", test=records, **settings).rows)
 
@@ -28,14 +28,14 @@ def describe(passages, question="?", **settings):
 def test_a_dozen_short_passages_in_another_language_are_refused(language, sentence):
     passages = [sentence.format(number) for number in range(12)]
     with pytest.raises(SubbenchError, match="doesn't look like English"):
-        describe(passages)
-    assert describe(passages, language=language) == 12
+        count_examples(passages)
+    assert count_examples(passages, language=language) == 12
 
 
 def test_much_text_with_no_english_is_refused_whatever_its_language():
     passages = [f"Mji huu uko pwani, treni hufika saa {number} kila siku." for number in range(250)]
     with pytest.raises(SubbenchError, match="doesn't look like English"):
-        describe([text * 2 for text in passages], "Treni hufika lini?")
+        count_examples([text * 2 for text in passages], "Treni hufika lini?")
 
 
 @pytest.mark.parametrize("count", [30, 300])
@@ -50,7 +50,7 @@ def test_much_text_with_no_english_is_refused_whatever_its_language():
     ],
 )
 def test_terse_generated_and_technical_english_is_accepted(template, count):
-    assert describe([template.format(number) for number in range(count)], "What happened?") == count
+    assert count_examples([template.format(number) for number in range(count)], "What happened?") == count
 
 
 def test_no_passage_of_real_english_is_refused(data):
@@ -67,3 +67,12 @@ def test_any_five_passages_of_xquad_are_refused(data, language):
     for seed in range(50):
         with pytest.raises(SubbenchError, match="doesn't look like English"):
             check_language(Random(seed).sample(examples, 5), "", "xquad")
+
+
+def test_language_sets_the_rules_of_ones_own_files_only(tmp_path):
+    records = [{"id": "1", "context": "Die Stadt.", "question": "Was?", "answer": "Die Stadt"}]
+    settings = {"test": records, "predictions": {"1": "Stadt"}, "metric": "exact_match", "out": tmp_path}
+    assert subbench.eval(**settings).rows[0]["score"] == 0
+    assert subbench.eval(**settings, language="de").rows[0]["score"] == 100
+    with pytest.raises(SubbenchError, match="--language is for your own data"):
+        subbench.describe(axis="random", dataset="demo", language="de")

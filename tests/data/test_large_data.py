@@ -1,3 +1,5 @@
+"""Ten times SQuAD is read in bounded time and memory, in each format."""
+
 import csv
 import json
 from dataclasses import replace
@@ -12,11 +14,12 @@ from subbench.data.layouts.flat import to_record
 from subbench.data.read import read_examples
 
 
-def tenfold(examples):
+def copy_ten_times(examples):
     """No copy shares a passage or a question with another."""
     for copy in range(10):
-        for e in examples:
-            yield replace(e, id=f"{e.id}-{copy}", context=f"{e.context} Copy {copy}.", question=f"{e.question} {copy}")
+        for example in examples:
+            context = f"{example.context} Copy {copy}."
+            yield replace(example, id=f"{example.id}-{copy}", context=context, question=f"{example.question} {copy}")
 
 
 def write(path, examples):
@@ -29,33 +32,31 @@ def write(path, examples):
             file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
         elif path.suffix == ".csv":
             csv.writer(file).writerow(["id", "title", "context", "question", "answer", "answer_start"])
-            csv.writer(file).writerows(
-                [e.id, e.title, e.context, e.question, e.answer.text, e.answer.start] for e in examples
-            )
+            csv.writer(file).writerows(map(to_row, examples))
         elif path.stem == "flat":
             json.dump({"data": list(records)}, file, ensure_ascii=False)
         else:
             passages = [
-                {
-                    "context": context,
-                    "qas": [
-                        {
-                            "id": e.id,
-                            "question": e.question,
-                            "answers": [{"text": e.answer.text, "answer_start": e.answer.start}],
-                        }
-                        for e in own
-                    ],
-                }
-                for context, own in groupby(examples, lambda e: e.context)
+                {"context": context, "qas": list(map(to_squad_question, questions))}
+                for context, questions in groupby(examples, lambda example: example.context)
             ]
             file.write(json.dumps({"data": [{"paragraphs": passages}]}, ensure_ascii=False))
+
+
+def to_row(example):
+    return [example.id, example.title, example.context, example.question, example.answer.text, example.answer.start]
+
+
+def to_squad_question(example):
+    answer = {"text": example.answer.text, "answer_start": example.answer.start}
+    return {"id": example.id, "question": example.question, "answers": [answer]}
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["squad.json", "flat.json", "flat.jsonl", "table.csv", "flat.parquet"])
 def test_ten_times_squad_is_described_within_a_minute_and_4_gb(data, tmp_path, name):
-    write(path := tmp_path / name, tenfold(read_examples(data / "squad" / "train-v1.1.json.gz")))
+    path = tmp_path / name
+    write(path, copy_ten_times(read_examples(data / "squad" / "train-v1.1.json.gz")))
     output, seconds, gigabytes = measured("describe", "--axis", "answer_length", "--test", path, "--format", "json")
     print(name, f"{path.stat().st_size / 1e6:.0f} MB, {seconds:.1f} s, {gigabytes:.2f} GB")
     path.unlink()

@@ -9,10 +9,12 @@ import pandas as pd
 
 from subbench import Answer, Example, testing
 from subbench.data.layouts.flat import to_record
+from subbench.data.read import read_examples
 
+HEADER = ["id", "context", "question", "answer", "answer_start"]
 AWKWARD = [
-    Example(key, context, "What is it?", (Answer(text, context.index(text)),), f"odd-{key}")
-    for key, context, text in [
+    Example(example_id, context, "What is it?", (Answer(text, context.index(text)),), f"odd-{example_id}")
+    for example_id, context, text in [
         ("007", "The value was None, they said.", "None"),
         ("7", "Region NA came first.", "NA"),
         ("1.50", '"Quoted," she said; it cost 1.50\tin all.', "1.50"),
@@ -21,73 +23,109 @@ AWKWARD = [
         ("x", "See ['a' 'b'] and [1] 🎉 there.", "['a' 'b']"),
     ]
 ]
-SAMPLE = [replace(e, language="en") for e in testing.examples(count=194) + AWKWARD]
+"""Examples whose ids and answers a careless reader would retype, or whose contexts it would change."""
+SAMPLE = [replace(example, language="en") for example in testing.examples(count=194) + AWKWARD]
 
 
-def table(examples):
-    return [
-        {**to_record(e), "answer": e.answer.text, "answer_start": e.answer.start, "answers": None} for e in examples
-    ]
+def read(path, **options):
+    """Return a file's examples without their accepted texts, which only MRQA's format has."""
+    return [replace(example, accepted=()) for example in read_examples(path, "en", **options)]
+
+
+def to_records(examples):
+    return [to_record(example) for example in examples]
 
 
 def frame(examples):
-    return pd.DataFrame(table(examples)).drop(columns="answers")
+    """Return a DataFrame with the columns `answer` and `answer_start`."""
+    table = pd.DataFrame(to_records(examples)).drop(columns="answers")
+    table["answer"] = [example.answer.text for example in examples]
+    table["answer_start"] = [example.answer.start for example in examples]
+    return table
 
 
-def rows(examples):
-    return [list(frame(examples).columns), *frame(examples).to_numpy().tolist()]
+def to_rows(examples):
+    """Return a table's header and rows, as lists."""
+    table = frame(examples)
+    return [list(table.columns), *table.to_numpy().tolist()]
 
 
-def write_rows(path, content, encoding="utf-8", **dialect):
+def to_dataset(examples):
+    import datasets
+
+    return datasets.Dataset.from_list(to_records(examples))
+
+
+def write_rows(path, rows, encoding="utf-8", **dialect):
     with path.open("w", encoding=encoding, newline="") as file:
-        csv.writer(file, **dialect).writerows(content)
+        csv.writer(file, **dialect).writerows(rows)
     return path
 
 
-def _squad(e):
-    answers = [{"text": a.text, "answer_start": a.start} for a in e.answers]
-    qas = [{"id": e.id, "question": e.question, "answers": answers}]
-    return {"title": e.title, "paragraphs": [{"context": e.context, "qas": qas}]}
+def write_squad(path, examples):
+    articles = []
+    for example in examples:
+        answers = [{"text": answer.text, "answer_start": answer.start} for answer in example.answers]
+        questions = [{"id": example.id, "question": example.question, "answers": answers}]
+        articles.append({"title": example.title, "paragraphs": [{"context": example.context, "qas": questions}]})
+    path.write_text(json.dumps({"version": "1.1", "data": articles}, indent=1))
+    return path
 
 
-def _mrqa(e):
-    spans = [{"text": a.text, "char_spans": [[a.start, a.start + len(a.text) - 1]]} for a in e.answers]
-    qas = [{"qid": e.id, "question": e.question, "answers": list(e.golds), "detected_answers": spans}]
-    return {"title": e.title, "context": e.context, "context_tokens": [], "qas": qas}
+def _to_mrqa(examples):
+    records = [{"header": {"split": "dev"}}]
+    for example in examples:
+        spans = [
+            {"text": answer.text, "char_spans": [[answer.start, answer.start + len(answer.text) - 1]]}
+            for answer in example.answers
+        ]
+        question = {
+            "qid": example.id,
+            "question": example.question,
+            "answers": example.golds,
+            "detected_answers": spans,
+        }
+        records.append({"title": example.title, "context": example.context, "context_tokens": [], "qas": [question]})
+    return records
 
 
-def _lines(values):
-    return "".join(json.dumps(value) + "\n" for value in values)
+def _write_lines(path, records):
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
 
 
-def dataset(examples):
-    import datasets
+def _write_excel(path, examples):
+    """Excel escapes a carriage return, which pandas forgets to do."""
+    frame(examples).replace("\r", "_x000D_", regex=True).to_excel(path, index=False)
 
-    return datasets.Dataset.from_list([to_record(e) for e in examples])
+
+def _write_tsv(path, examples):
+    frame(examples).to_csv(path, sep="\t", index=False)
 
 
 WRITERS = {
-    "squad.json": lambda p, es: p.write_text(json.dumps({"version": "1.1", "data": [*map(_squad, es)]}, indent=1)),
-    "mrqa.jsonl": lambda p, es: p.write_text(_lines([{"header": {"split": "dev"}}, *map(_mrqa, es)])),
-    "mrqa.json": lambda p, es: p.write_text(json.dumps([{"header": {}}, *map(_mrqa, es)])),
-    "bare.json": lambda p, es: p.write_text(json.dumps([*map(to_record, es)], ensure_ascii=False), "utf-8"),
-    "data.json": lambda p, es: p.write_text(json.dumps({"data": [*map(to_record, es)]}, indent=2)),
-    "flat.jsonl": lambda p, es: p.write_text(_lines(map(to_record, es))),
-    "lines.json": lambda p, es: frame(es).to_json(p, orient="records", lines=True),
-    "hub.parquet": lambda p, es: dataset(es).to_parquet(p),
-    "table.parquet": lambda p, es: frame(es).to_parquet(p),
-    "table.csv": lambda p, es: frame(es).to_csv(p),
-    "hub.csv": lambda p, es: dataset(es).to_csv(p),
-    "dicts.csv": lambda p, es: pd.DataFrame([*map(to_record, es)]).to_csv(p, index=False),
-    "table.tsv": lambda p, es: frame(es).to_csv(p, sep="\t", index=False),
-    "table.txt": lambda p, es: frame(es).to_csv(p, sep="\t", index=False),
-    "table.xlsx": lambda p, es: frame(es).replace("\r", "_x000D_", regex=True).to_excel(p, index=False),
-    "saved": lambda p, es: dataset(es).save_to_disk(p),
+    "squad.json": write_squad,
+    "mrqa.jsonl": lambda path, examples: _write_lines(path, _to_mrqa(examples)),
+    "mrqa.json": lambda path, examples: path.write_text(json.dumps(_to_mrqa(examples))),
+    "bare.json": lambda path, examples: path.write_text(json.dumps(to_records(examples), ensure_ascii=False), "utf-8"),
+    "data.json": lambda path, examples: path.write_text(json.dumps({"data": to_records(examples)}, indent=2)),
+    "flat.jsonl": lambda path, examples: _write_lines(path, to_records(examples)),
+    "lines.json": lambda path, examples: frame(examples).to_json(path, orient="records", lines=True),
+    "hub.parquet": lambda path, examples: to_dataset(examples).to_parquet(path),
+    "table.parquet": lambda path, examples: frame(examples).to_parquet(path),
+    "table.csv": lambda path, examples: frame(examples).to_csv(path),
+    "hub.csv": lambda path, examples: to_dataset(examples).to_csv(path),
+    "dicts.csv": lambda path, examples: pd.DataFrame(to_records(examples)).to_csv(path, index=False),
+    "table.tsv": _write_tsv,
+    "table.txt": _write_tsv,
+    "table.xlsx": _write_excel,
+    "saved": lambda path, examples: to_dataset(examples).save_to_disk(path),
 }
 
 
 def write(folder, name, examples=SAMPLE):
-    WRITERS[plain := name.removesuffix(".gz")](folder / plain, examples)
-    if plain != name:
-        (folder / name).write_bytes(gzip.compress((folder / plain).read_bytes()))
+    """Write examples under one of the names of `WRITERS`, which `.gz` may follow."""
+    unpacked_name = name.removesuffix(".gz")
+    WRITERS[unpacked_name](folder / unpacked_name, examples)
+    if name != unpacked_name:
+        (folder / name).write_bytes(gzip.compress((folder / unpacked_name).read_bytes()))
     return folder / name

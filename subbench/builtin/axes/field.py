@@ -14,8 +14,8 @@ from subbench.core.example import Example
 from subbench.core.options import inherit, option
 from subbench.core.quantile_axis import QuantileAxis
 from subbench.data.categories import category_key, category_spelling
-from subbench.data.layouts.values import as_text
-from subbench.data.source_options import name_of
+from subbench.data.layouts.values import as_text, is_missing
+from subbench.data.source_options import normalize_name
 
 _MOST_CATEGORIES = 1000
 _NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")  # 007 is a code.
@@ -90,9 +90,8 @@ class FieldAxis:
 
     def _read_value(self, example: Example) -> str:
         value = self._look_up(example)
-        is_nan = value != value
         try:
-            return "" if value is None or is_nan else category_spelling(as_text(value, "value"))
+            return "" if is_missing(value) else category_spelling(as_text(value, "value"))
         except TypeError:
             raise SubbenchError(f"The field '{self.column}' of example '{example.id}' is no text or number.") from None
 
@@ -101,9 +100,9 @@ class FieldAxis:
         value = example.fields.get(self.column)
         if value is not None:
             return value
-        column = name_of(self.column)
+        column = normalize_name(self.column)
         values = {"title": example.title, **example.fields}
-        return next((value for name, value in values.items() if name_of(name) == column), None)
+        return next((value for name, value in values.items() if normalize_name(name) == column), None)
 
     def _read_number(self, decimal_comma: bool, example: Example) -> float | None:
         text = self._read_value(example)

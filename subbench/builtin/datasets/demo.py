@@ -1,4 +1,4 @@
-"""A generated dataset: short accounts of invented towns."""
+"""Generates the demo dataset: short accounts of invented towns."""
 
 from dataclasses import dataclass
 from random import Random
@@ -15,20 +15,36 @@ _TRADES = ("farmers", "monks", "sailors", "miners", "soldiers", "merchants", "we
 _EVENTS = ("fire", "flood", "war", "famine", "plague", "storm", "siege", "drought", "earthquake")
 _MONTHS = ("January", "March", "April", "June", "July", "August", "October", "December")
 
-# A sentence, its question, and the short and the long form of its answer.
+
+@dataclass(frozen=True)
+class _Fact:
+    """The templates of a sentence, of the question on it, and of two answers that can fill its gap."""
+
+    sentence: str
+    question: str
+    short_answer: str
+    long_answer: str
+
+
 _FACTS = (
-    ("The town was founded by {}.", "Who founded {town}?", "{trade}", "{trade} from the {kind} {place}"),
-    ("Its people mostly sell {}.", "What do people sell in {town}?", "{good}", "{good} from the {kind} {place}"),
-    ("The fair is held in {}.", "When is the fair of {town} held?", "{month}", "{month} after the first {event}"),
-    ("The walls were destroyed by {}.", "What destroyed the walls of {town}?", "{event}", "{event} in the year {year}"),
-    (
+    _Fact("The town was founded by {}.", "Who founded {town}?", "{trade}", "{trade} from the {kind} {place}"),
+    _Fact("Its people mostly sell {}.", "What do people sell in {town}?", "{good}", "{good} from the {kind} {place}"),
+    _Fact("The fair is held in {}.", "When is the fair of {town} held?", "{month}", "{month} after the first {event}"),
+    _Fact(
+        "The walls were destroyed by {}.",
+        "What destroyed the walls of {town}?",
+        "{event}",
+        "{event} in the year {year}",
+    ),
+    _Fact(
         "The council meets in the {}.",
         "Where does the council of {town} meet?",
         "{place}",
         "{place} near the {kind} gate",
     ),
 )
-_TOWNS = {"train": 400, "test": 80}
+_SHORT_ANSWER_SHARE = 0.55
+_TOWN_COUNTS = {"train": 400, "test": 80}
 
 
 @dataclass(frozen=True)
@@ -39,20 +55,26 @@ class Demo:
     note: str = "The demo's data is generated. It shows how subbench works, and says nothing about real text."
 
     def load(self, split: Split) -> list[Example]:
-        return [example for number in range(_TOWNS[split]) for example in _town(f"{split}-{number}")]
+        examples = []
+        for number in range(_TOWN_COUNTS[split]):
+            examples += _generate_town(f"{split}-{number}")
+        return examples
 
 
-def _town(key: str) -> list[Example]:
+def _generate_town(title: str) -> list[Example]:
+    """Return the questions on one town. The title is also the seed."""
     # Only `random()` is promised to stay the same from one version of Python to the next.
-    draw = Random(key).random
+    draw = Random(title).random
 
     def pick(words: tuple[str, ...]) -> str:
         return words[int(draw() * len(words))]
 
     town = pick(_STARTS) + pick(_ENDS)
-    context, asked = f"{town} is a small town.", []
-    for sentence, question, short, long in sorted(_FACTS, key=lambda _: draw()):
-        text = (short if draw() < 0.55 else long).format(
+    context = f"{town} is a small town."
+    answers_by_question = {}
+    for fact in sorted(_FACTS, key=lambda _: draw()):
+        template = fact.short_answer if draw() < _SHORT_ANSWER_SHARE else fact.long_answer
+        text = template.format(
             trade=pick(_TRADES),
             good=pick(_GOODS),
             month=pick(_MONTHS),
@@ -61,9 +83,11 @@ def _town(key: str) -> list[Example]:
             kind=pick(_KINDS),
             year=1200 + int(draw() * 600),
         )
-        asked.append((question.format(town=town), Answer(text, len(context) + 1 + sentence.index("{}"))))
-        context += " " + sentence.format(text)
+        context += " "
+        start = len(context) + fact.sentence.index("{}")
+        context += fact.sentence.format(text)
+        answers_by_question[fact.question.format(town=town)] = Answer(text, start)
     return [
-        Example(f"{key}-{number}", context, question, (answer,), title=key)
-        for number, (question, answer) in enumerate(asked)
+        Example(f"{title}-{number}", context, question, (answer,), title=title)
+        for number, (question, answer) in enumerate(answers_by_question.items())
     ]

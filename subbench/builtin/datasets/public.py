@@ -1,4 +1,4 @@
-"""The public datasets, and which kind of dataset any other name stands for."""
+"""Defines the public datasets, and says which kind of dataset any other name stands for."""
 
 import re
 from dataclasses import dataclass
@@ -10,19 +10,21 @@ from subbench.core.contracts import Dataset, Split
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Example
 from subbench.core.options import option
-from subbench.data.download import Download, local_copy
-from subbench.data.hub import hub_splits
+from subbench.data.download import Download, find_local_copy
+from subbench.data.hub import fetch_hub_splits
 from subbench.data.user_datasets import File, HubDataset, SavedFolder
 
 _NEWSQA = "https://s3.us-east-2.amazonaws.com/mrqa/release/v2"
-_FILE = re.compile(r"\.(jsonl?|csv|tsv|parquet|xlsx|txt)(\.gz)?$", re.IGNORECASE)
+_DATA_FILE_SUFFIX = re.compile(r"\.(jsonl?|csv|tsv|parquet|xlsx|txt)(\.gz)?$", re.IGNORECASE)
 
 
-def _public(file: str, repository: str, split: Split, language: str = "en", config: str | None = None) -> list[Example]:
-    part = "train" if split == "train" else "validation"
-    return _read(
-        local_copy(file, f"the hub's {repository}") or hub_splits(repository, config, settled=True)[part], language
-    )
+def _locate_split(local_file: str, repository: str, split: Split, config: str | None = None) -> Path:
+    """Return a split's file in `SUBBENCH_DATA`, or if that is unset, a copy from the hub."""
+    local_path = find_local_copy(local_file, f"the hub's {repository}")
+    if local_path:
+        return local_path
+    hub_split = "train" if split == "train" else "validation"
+    return fetch_hub_splits(repository, config, never_changes=True)[hub_split]
 
 
 def _read(path: Path, language: str) -> list[Example]:
@@ -38,8 +40,9 @@ class Squad:
     summary: str = "SQuAD 1.1: questions on Wikipedia paragraphs."
 
     def load(self, split: Split) -> list[Example]:
-        file = f"squad/{'train' if split == 'train' else 'dev'}-v{self.version}.json.gz"
-        return _public(file, f"rajpurkar/{self.name}", split)
+        file_name = "train" if split == "train" else "dev"
+        path = _locate_split(f"squad/{file_name}-v{self.version}.json.gz", f"rajpurkar/{self.name}", split)
+        return _read(path, "en")
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,8 @@ class Xquad:
 
     def load(self, split: Split) -> list[Example]:
         config = f"xquad.{self.language}"
-        return _public(f"xquad/{config}.json.gz", "google/xquad", "test", self.language, config)
+        path = _locate_split(f"xquad/{config}.json.gz", "google/xquad", "test", config)
+        return _read(path, self.language)
 
 
 @dataclass(frozen=True)
@@ -63,11 +67,12 @@ class NewsQA:
 
     name: str = "newsqa"
     files: ClassVar = {
-        split: Download(f"newsqa/{folder}/NewsQA.jsonl.gz", f"{_NEWSQA}/{folder}/NewsQA.jsonl.gz", md5)
-        for split, folder, md5 in (
-            ("train", "train", "182f4e977b849cb1dbfb796030b91444"),
-            ("test", "dev", "5c188c92a84ddffe2ab590ac7598bde2"),
-        )
+        "train": Download(
+            "newsqa/train/NewsQA.jsonl.gz", f"{_NEWSQA}/train/NewsQA.jsonl.gz", "182f4e977b849cb1dbfb796030b91444"
+        ),
+        "test": Download(
+            "newsqa/dev/NewsQA.jsonl.gz", f"{_NEWSQA}/dev/NewsQA.jsonl.gz", "5c188c92a84ddffe2ab590ac7598bde2"
+        ),
     }
 
     def load(self, split: Split) -> list[Example]:
@@ -75,6 +80,7 @@ class NewsQA:
 
 
 def file_or_hub(name: str) -> Dataset | None:
+    """Return the file, saved folder or hub dataset that a name stands for, or None if it looks like none of them."""
     path = Path(expanduser(name))  # noqa: PTH111 (pathlib raises for "~name")
     if path.is_file():
         return File(path.name, path=path.resolve())
@@ -82,7 +88,8 @@ def file_or_hub(name: str) -> Dataset | None:
         return SavedFolder(path.resolve().name, path=path.resolve())
     if path.is_dir():
         raise SubbenchError(f"The dataset '{name}' is no folder of save_to_disk. Give its files as --train and --test.")
-    if _FILE.search(name) or name.startswith((".", "/", "~")) or name.count("/") > 1:
+    looks_like_a_path = _DATA_FILE_SUFFIX.search(name) or name.startswith((".", "/", "~")) or name.count("/") > 1
+    if looks_like_a_path:
         raise SubbenchError(f"There is no file {name}. Check the path.")
     return HubDataset(name) if "/" in name else None
 

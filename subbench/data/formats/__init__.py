@@ -1,1 +1,1 @@
-"""From the bytes of a file to records."""
+"""Turns the bytes of a file into records."""

@@ -1,7 +1,9 @@
-"""Records from Parquet, from `datasets` and from pandas."""
+"""Reads records from Parquet files, from the `datasets` library and from pandas."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +11,10 @@ from subbench.core.errors import SubbenchError, cause_of
 from subbench.data import size_limits
 from subbench.data.formats.opening import PARSE_ERRORS, Record, open_binary
 
-_BATCH = 256
+_BATCH_ROWS = 256
 
 
-def parquet_records(path: Path) -> Iterator[Record]:
+def read_parquet_records(path: Path) -> Iterator[Record]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -20,55 +22,71 @@ def parquet_records(path: Path) -> Iterator[Record]:
         try:
             file = pq.ParquetFile(source, page_checksum_verification=True)
             check_parquet(file, path)
-            size = 0
-            for batch in file.iter_batches(_BATCH, use_threads=False):  # A repeated value is stored only once.
-                size_limits.check_size(path, size := size + batch.nbytes)
-            batches = file.iter_batches(_BATCH, use_threads=False)
-            yield from _records(batches, file.schema_arrow)
+            _check_expanded_size(file, path)
+            yield from _read_batches(file.iter_batches(_BATCH_ROWS, use_threads=False), file.schema_arrow)
         except (pa.ArrowException, *PARSE_ERRORS) as error:
             raise SubbenchError(f"Can't read {path} ({cause_of(error)}). It must be a whole Parquet file.") from error
 
 
 def check_parquet(file: Any, path: Path) -> None:
-    about = file.metadata
-    groups = [about.row_group(number) for number in range(about.num_row_groups)]
-    size_limits.check_size(
-        path, sum(group.total_byte_size for group in groups), sum(group.num_rows for group in groups)
-    )
+    """Refuse a `ParquetFile` whose metadata says that it is past a size limit."""
+    metadata = file.metadata
+    groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
+    size = sum(group.total_byte_size for group in groups)
+    size_limits.check_size(path, size, records=sum(group.num_rows for group in groups))
 
 
-def dataset_records(dataset: Any) -> Iterator[Record]:
-    """Of a `datasets.Dataset`."""
-    return _records(dataset.with_format("arrow").iter(_BATCH), dataset.features.arrow_schema)
+def _check_expanded_size(file: Any, path: Path) -> None:
+    """A repeated value is stored only once, so the metadata can understate the size by far."""
+    size = 0
+    for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
+        size += batch.nbytes
+        size_limits.check_size(path, size)
 
 
-def _records(batches: Iterable[Any], schema: Any) -> Iterator[Record]:
-    """`datasets` keeps a class label as a number, and its name in the schema."""
-    features = json.loads((schema.metadata or {}).get(b"huggingface", "{}")).get("info", {}).get("features", {})
-    labels = {
-        column: dict(enumerate(kind["names"]))
-        for column, kind in features.items()
-        if isinstance(kind, dict) and kind.get("_type") == "ClassLabel" and column in schema.names
+def read_dataset_records(dataset: Any) -> Iterator[Record]:
+    """Yield the rows of a `datasets.Dataset`."""
+    return _read_batches(dataset.with_format("arrow").iter(_BATCH_ROWS), dataset.features.arrow_schema)
+
+
+def _read_batches(batches: Iterable[Any], schema: Any) -> Iterator[Record]:
+    class_names = _read_class_names(schema)
+    records = chain.from_iterable(batch.to_pylist() for batch in batches)
+    for number, record in enumerate(records, 1):
+        for column, names in class_names.items():
+            record[column] = names.get(record[column])
+        yield number, record
+
+
+def _read_class_names(schema: Any) -> dict[str, dict[int, str]]:
+    """Return the names of each column's class labels, which `datasets` stores as numbers and names in the schema."""
+    metadata = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
+    features = metadata.get("info", {}).get("features", {})
+    return {
+        column: dict(enumerate(feature["names"]))
+        for column, feature in features.items()
+        if isinstance(feature, dict) and feature.get("_type") == "ClassLabel" and column in schema.names
     }
-    for number, record in enumerate((record for batch in batches for record in batch.to_pylist()), 1):
-        yield number, record | {column: names.get(record[column]) for column, names in labels.items()}
 
 
 def frame_records(frame: Any) -> Iterator[Record]:
-    """Of a DataFrame. A named index counts as a column."""
-    if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:
-        frame = frame.reset_index(named)
-    if not frame.columns.is_unique:
-        raise SubbenchError(f"The DataFrame has two columns named '{frame.columns[frame.columns.duplicated()][0]}'.")
-    return enumerate(map(to_builtin, frame.astype(object).where(frame.notna(), None).to_dict("records")), 1)
+    """Yield the rows of a DataFrame. A named index counts as a column."""
+    index_names = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    if index_names:
+        frame = frame.reset_index(index_names)
+    repeated_names = frame.columns[frame.columns.duplicated()]
+    if len(repeated_names):
+        raise SubbenchError(f"The DataFrame has two columns named '{repeated_names[0]}'.")
+    none_for_missing = frame.astype(object).where(frame.notna(), None)
+    return enumerate(map(to_builtin, none_for_missing.to_dict("records")), 1)
 
 
 def to_builtin(value: Any) -> Any:
-    """Without NumPy's types, and with None for NaN."""
+    """Return a value with Python's own types in place of NumPy's, and with None for NaN."""
     if isinstance(value, dict):
         return {key: to_builtin(item) for key, item in value.items()}
     if type(value).__module__ == "numpy":
         value = value.tolist()
     if isinstance(value, list | tuple):
         return [to_builtin(item) for item in value]
-    return None if isinstance(value, float) and value != value else value
+    return None if isinstance(value, float) and math.isnan(value) else value

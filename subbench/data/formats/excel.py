@@ -11,8 +11,8 @@ from typing import IO
 from subbench.core.errors import SubbenchError, cause_of
 from subbench.data import size_limits
 from subbench.data.formats.excel_sheet import BadCell, Row, Sheet
-from subbench.data.formats.header import ROWS_TO_HEADER, Header, guess_header, is_blank_cell, read_under_header
 from subbench.data.formats.opening import Record, open_binary
+from subbench.data.formats.table_header import ROWS_TO_HEADER, Header, guess_header, is_blank_cell, read_under_header
 
 
 @dataclass(frozen=True)

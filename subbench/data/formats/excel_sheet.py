@@ -17,7 +17,11 @@ Row = list[str | None]
 _MOST_ROWS = 1 << 20
 _MOST_COLUMNS = 1 << 14
 _NAMESPACE = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
-_ROW, _MERGE, _FORMULA, _VALUE, _INLINE_TEXT = (_NAMESPACE + tag for tag in ("row", "mergeCell", "f", "v", "is"))
+_ROW = f"{_NAMESPACE}row"
+_MERGE = f"{_NAMESPACE}mergeCell"
+_FORMULA = f"{_NAMESPACE}f"
+_VALUE = f"{_NAMESPACE}v"
+_INLINE_TEXT = f"{_NAMESPACE}is"
 _LITERAL_TEXT = re.compile(r'"[^"]*"|[\\_*].')
 """In a number's format, a percent sign inside these is only printed, and doesn't scale the number."""
 
@@ -138,6 +142,7 @@ class Sheet:
         return f"cell {cell.coordinate} of the sheet '{self.title}'"
 
     def _scan_xml(self) -> None:
+        """Note the merged ranges, and the formulas that have no value."""
         from openpyxl.utils.cell import range_boundaries
 
         number = 0

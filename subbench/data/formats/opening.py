@@ -1,6 +1,5 @@
-"""What the readers of files share."""
+"""Opens a file, gzipped or not, and words the errors of reading it."""
 
-import codecs
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,34 +9,27 @@ from typing import IO, Any
 from subbench.core.errors import SubbenchError, cause_of
 from subbench.data import size_limits
 
+# A file can have millions of records, so these are plain tuples.
 Record = tuple[int, Any]
-"""A value, and the number of its line or row."""
+"""The number of a line or row, and the value that it holds."""
 LocatedRecord = tuple[str, int, Any]
-"""A value, after what its number counts: "line", "row" or "record"."""
+"""A `Record`, after the unit that its number counts: "line", "row" or "record"."""
 PARSE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
+"""A record of the wrong shape raises one of these."""
 
-_CHUNK = 1 << 20
-
-
-def suffix(path: Path) -> str:
-    """In lower case, and before any `.gz`."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+_CHUNK_BYTES = 1 << 20
+_LONGEST_CAUSE = 200
 
 
 @contextmanager
 def open_binary(path: Path) -> Iterator[IO[bytes]]:
-    """Its bytes, unpacked if its name ends in `.gz`."""
+    """Open a file that is within the size limit, and unpack it if its name ends in `.gz`."""
     from isal import igzip, isal_zlib  # zlib would take too long to find that a file is past the limit.
 
+    is_gzipped = path.suffix.lower() == ".gz"
     try:
-        size = path.stat().st_size
-        if packed := path.suffix.lower() == ".gz":
-            with igzip.open(path) as trial:
-                size = 0
-                while size <= size_limits.BYTES and (chunk := trial.read(_CHUNK)):
-                    size += len(chunk)
-        size_limits.check_size(path, size)
-        with igzip.open(path) if packed else path.open("rb") as file:
+        size_limits.check_size(path, _measure_unpacked(path) if is_gzipped else path.stat().st_size)
+        with igzip.open(path) if is_gzipped else path.open("rb") as file:
             yield file
     except (OSError, EOFError, isal_zlib.error) as error:  # type: ignore[misc]
         raise SubbenchError(f"Can't read {path} ({cause_of(error)}). Check the path, and that it is whole.") from error
@@ -45,42 +37,40 @@ def open_binary(path: Path) -> Iterator[IO[bytes]]:
         raise SubbenchError(f"{path} doesn't fit in memory. Use a part of it.") from None
 
 
+def _measure_unpacked(path: Path) -> int:
+    """Count the bytes of a gzipped file, and stop once they are past the limit."""
+    from isal import igzip
+
+    size = 0
+    with igzip.open(path) as file:
+        while chunk := file.read(_CHUNK_BYTES):
+            size += len(chunk)
+            if size > size_limits.BYTES:
+                break
+    return size
+
+
 @contextmanager
 def open_text(path: Path, encoding: str | None = None, newline: str | None = "") -> Iterator[IO[str]]:
-    """By default, with its line ends as they are."""
+    """Open a file as text. By default it is UTF-8, with or without a byte-order mark, and keeps its line ends."""
+    encoding = encoding or "utf-8"
     with open_binary(path) as file:
-        if encoding and not encoding.startswith("utf") and _is_utf_8(file):
-            raise SubbenchError(f"{path} is UTF-8, which {encoding} would garble. Give it as FILE:encoding=utf-8.")
         try:
-            yield io.TextIOWrapper(file, "utf-8-sig" if encoding in (None, "utf-8") else encoding, newline=newline)
+            yield io.TextIOWrapper(file, "utf-8-sig" if encoding == "utf-8" else encoding, newline=newline)
         except UnicodeError as error:
-            raise not_text(path, encoding) from error
+            raise SubbenchError(
+                f"{path} is not {encoding.upper()} text. Name its encoding, as in --encoding cp1252 or "
+                "--encoding utf-16, or for this file alone FILE:encoding=cp1252."
+            ) from error
 
 
-def _is_utf_8(file: IO[bytes]) -> bool:
-    """By its first megabyte that is not ASCII. cp1252 and its like would read such a file with no error."""
-    part = next((part for part in iter(lambda: file.read(_CHUNK), b"") if not part.isascii()), b"")
-    file.seek(0)
-    decoder = codecs.getincrementaldecoder("utf-8")("replace")
-    return bool(part) and "\ufffd" not in decoder.decode(part, final=len(part) < _CHUNK)
-
-
-def not_text(path: Path, encoding: str | None) -> SubbenchError:
-    return SubbenchError(
-        f"{path} is not {(encoding or 'utf-8').upper()} text. Name its encoding, as in --encoding cp1252 or "
-        "--encoding utf-16, or for this file alone FILE:encoding=cp1252."
-    )
-
-
-def numbered_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, str]]:
-    """Those that aren't blank. Unlike `str.splitlines`, this doesn't break at a separator inside JSON text."""
-    with open_text(path, encoding) as file:
-        yield from ((number, line.strip()) for number, line in enumerate(file, 1) if not line.isspace())
-
-
-def unreadable_error(place: object, error: Exception, advice: str = "") -> SubbenchError:
-    """For one of the `FAULTS`."""
+def unreadable_error(place: str, error: Exception, advice: str = "") -> SubbenchError:
+    """Word one of the `PARSE_ERRORS` for the user. `place` is such as "line 3 of a.csv"."""
     if isinstance(error, RecursionError):
         return size_limits.too_deep(place)
-    found = f"it has no {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0][:200]
-    return SubbenchError(f"Can't read {place}: {found.rstrip('.')}. {advice}".rstrip())
+    if isinstance(error, KeyError):
+        cause = f"it has no {error}"
+    else:
+        first_line, _, _ = str(error).partition("\n")
+        cause = first_line[:_LONGEST_CAUSE]
+    return SubbenchError(f"Can't read {place}: {cause.rstrip('.')}. {advice}".rstrip())

@@ -1,1 +1,1 @@
-"""From records to examples."""
+"""Turns records into examples."""

@@ -6,8 +6,8 @@ from typing import Any
 
 from subbench.core.example import Answer
 from subbench.data.answer_search import locate_answer, means_no_answer
-from subbench.data.layouts.values import ExcelValue, as_offset, as_offsets, as_structure, as_text
-from subbench.data.source_options import name_of
+from subbench.data.layouts.values import ExcelValue, as_offset, as_offsets, as_structure, as_text, is_missing
+from subbench.data.source_options import normalize_name
 
 _SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
 
@@ -37,7 +37,7 @@ def read_flat_answers(values: Mapping[str, Any], context: str) -> tuple[Answer, 
 def _is_blank(cell: Any, context: str) -> bool:
     if isinstance(cell, str):
         return not cell.strip() or means_no_answer(cell, context)
-    return cell is None
+    return is_missing(cell)
 
 
 def _read_cell(cell: Any, starts: Any, context: str) -> tuple[Answer, ...]:
@@ -89,4 +89,4 @@ def _check_not_garbled(answer: Any, context: str) -> None:
 def _with_plain_keys(answer: dict[str, Any]) -> dict[str, Any]:
     if "text" in answer:
         return answer
-    return {name_of(key): value for key, value in answer.items()}
+    return {normalize_name(key): value for key, value in answer.items()}

@@ -7,11 +7,11 @@ from typing import Any
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Answer, Example
 from subbench.data import size_limits
-from subbench.data.formats.header import Header, describe_columns
-from subbench.data.formats.json import NumberLiteral
+from subbench.data.formats.json_scanner import NumberLiteral
+from subbench.data.formats.table_header import Header, describe_columns
 from subbench.data.layouts.answers import read_flat_answers
 from subbench.data.layouts.values import NO_VALUE, as_boolean, as_context, as_text
-from subbench.data.source_options import COLUMNS, name_of, parse_column_pairs
+from subbench.data.source_options import COLUMNS, normalize_name, parse_column_pairs
 
 _ANSWER_COLUMNS = frozenset({"answer", "answers"})
 _REQUIRED_COLUMNS = frozenset({"context", "question", *_ANSWER_COLUMNS})
@@ -34,7 +34,7 @@ class FlatReader:
         self._source = source
         self._language = language
         self._user_names = parse_column_pairs(columns) if columns else {}
-        self._columns_by_user_name = {name_of(name): column for column, name in self._user_names.items()}
+        self._columns_by_user_name = {normalize_name(name): column for column, name in self._user_names.items()}
         self._layouts: dict[tuple[str, ...], _Layout] = {}
         self._shared_texts: dict[str, str] = {}  # Questions on one passage share one string, which saves memory.
         self._example_count = 0
@@ -82,14 +82,14 @@ class FlatReader:
             used_keys.remove(keys_by_column["answer"])  # It only stands in for blank `answers`, and is a field too.
         field_keys = [key for key in keys if key not in used_keys and isinstance(key, str)]
         for key in field_keys:
-            if name_of(key) == "is_impossible":
+            if normalize_name(key) == "is_impossible":
                 keys_by_column["is_impossible"] = key
         self._layouts[keys] = _Layout(keys_by_column, field_keys)
         return self._layouts[keys]
 
     def _find_column(self, key: object) -> str | None:
         """Return which of `COLUMNS` a record's key stands for, if any."""
-        name = name_of(key)
+        name = normalize_name(key)
         if name in self._columns_by_user_name:
             return self._columns_by_user_name[name]
         column = _FLATTENED_NAMES.get(name, name)

@@ -3,11 +3,12 @@
 import ast
 import datetime
 import json
+import math
 import re
 from decimal import Decimal
 from typing import Any
 
-from subbench.data.formats.json import NumberLiteral
+from subbench.data.formats.json_scanner import NumberLiteral
 
 NO_NUMBER = ("", "NA", "NaN", "nan")
 """This is how R and NumPy write a number that is missing."""
@@ -41,10 +42,15 @@ def as_text(value: Any, role: str) -> str:
     raise TypeError(f"its {role} is {'empty' if value is None else 'no text'}")
 
 
+def is_missing(value: Any) -> bool:
+    """Tell whether a value is None, or the NaN that pandas puts in its place."""
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
 def as_context(value: Any) -> str:
     """Return a value as the text of a passage, which must not be blank."""
     context = str(as_text(value, "context"))
-    if not context or context.isspace():
+    if not context or context.isspace() or is_missing(value):
         raise ValueError("its context is empty")
     return context
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from subbench.core.errors import SubbenchError
 from subbench.data.formats.opening import Record
-from subbench.data.source_options import name_of
+from subbench.data.source_options import normalize_name
 
 ROWS_TO_HEADER = 50
 """The header is looked for in this many rows."""
@@ -69,7 +69,7 @@ def is_blank_cell(cell: Any) -> bool:
 
 def _check_names_differ(names: Iterable[str], place: str) -> None:
     earlier_names = set()
-    for name in map(name_of, names):
+    for name in map(normalize_name, names):
         if name in earlier_names:
             raise SubbenchError(f"Can't read {place}: two columns are named '{name}'. Rename one.")
         earlier_names.add(name)
