@@ -3,18 +3,22 @@
 import inspect
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import is_dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 import subbench
 from benchmarks import evidence
 from subbench import hookspecs, testing
 from subbench.cli import app
+from subbench.core.optional_members import ComponentDefaults
 from subbench.core.options import options_of
-from subbench.core.specs import Prefix, format_value
-from subbench.registry.registry import Registry
+from subbench.core.specs import format_value
+from subbench.registry.registry import Registration, Registry
 from subbench.reporting.blocks import Block
 from subbench.reporting.formats.markup import as_markdown
 
@@ -22,93 +26,144 @@ ROOT = Path(__file__).parent.parent
 FIGURE = ROOT / "docs" / "gaps.png"
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("plugins/*/README.md"))]
 _CONTRACTS = ("Axis", "FittedAxis", "Model", "Runner", "Metric", "Dataset", "Executor")
-_OURS = {"subbench", *(folder.name for folder in ROOT.glob("plugins/*"))}
+_OUR_PLUGINS = {"subbench", *(folder.name for folder in ROOT.glob("plugins/*"))}
+_GENERATED_PART = re.compile(r"(<!-- generated: ([\w-]+) -->).*?<!-- end -->", re.DOTALL)
 
 
 def current(page: Path) -> str:
-    """Its text, with every generated part up to date."""
-
-    def part(marker: re.Match[str]) -> str:
-        return "\n".join([marker[1], *_PARTS[marker[2]](), "<!-- end -->"])
-
-    return re.sub(r"(<!-- generated: ([\w-]+) -->).*?<!-- end -->", part, page.read_text("utf-8"), flags=re.S)
+    """Return the page's text, with every generated part up to date."""
+    return _GENERATED_PART.sub(_regenerate_part, page.read_text("utf-8"))
 
 
-def _commands(group: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+def _regenerate_part(match: re.Match[str]) -> str:
+    marker, name = match.groups()
+    return "\n".join([marker, *_PARTS[name](), "<!-- end -->"])
+
+
+def _table_header(*columns: str) -> list[str]:
+    return [f"| {' | '.join(columns)} |", "|" + "---|" * len(columns)]
+
+
+def _find_commands(group: Any, group_name: str = "") -> dict[str, Any]:
+    """Return the commands by their full names, such as "plugin new"."""
+    commands: dict[str, Any] = {}
     for verb, command in group.commands.items():
-        yield from _commands(command, f"{verb} ") if hasattr(command, "commands") else [(name + verb, command)]
+        if isinstance(command, TyperGroup):
+            commands |= _find_commands(command, f"{verb} ")
+        else:
+            commands[group_name + verb] = command
+    return commands
 
 
-def commands() -> Iterator[str]:
-    yield from ("| Command | What it does |", "|---|---|")
-    yield from (f"| `{name}` | {command.help} |" for name, command in _commands(typer.main.get_command(app)))
+def _list_commands() -> Iterator[str]:
+    yield from _table_header("Command", "What it does")
+    for name, command in _find_commands(typer.main.get_command(app)).items():
+        yield f"| `{name}` | {command.help} |"
 
 
-def flags() -> Iterator[str]:
-    """Each once, with the commands that take it."""
-    takers: dict[tuple[str, str], list[str]] = {}
-    for name, command in _commands(typer.main.get_command(app)):
+def _list_flags() -> Iterator[str]:
+    """List each flag once, with the commands that take it."""
+    commands_by_flag: dict[str, list[str]] = {}
+    for name, command in _find_commands(typer.main.get_command(app)).items():
         for flag in command.params:
-            spelling = " / ".join(flag.opts + flag.secondary_opts) if flag.opts[0][0] == "-" else flag.metavar
-            default = f"  [default: {flag.default}]" if flag.default is not None else ""
-            takers.setdefault((spelling, flag.help + default), []).append(name)
-    yield from ("| Flag | Meaning | Default | Commands |", "|---|---|---|---|")
-    for (spelling, text), names in takers.items():
-        meaning, _, default = text.removesuffix("]").partition("  [default: ")
-        yield f"| `{spelling}` | {meaning} | {default} | {', '.join(names)} |"
+            commands_by_flag.setdefault(_describe_flag(flag), []).append(name)
+    yield from _table_header("Flag", "Meaning", "Default", "Commands")
+    for description, names in commands_by_flag.items():
+        yield f"| {description} | {', '.join(names)} |"
 
 
-def options() -> Iterator[str]:
-    """Components that have the same options share a table. Those that are also flags are only named."""
-    owners: dict[tuple[str, ...], list[str]] = {}
-    recipe = options_of(subbench.RecipeOptions)
-    for offer in (offer for offer in Registry().offers if offer.plugin in _OURS):
-        component = offer.component.build("some/name") if isinstance(offer.component, Prefix) else offer.component
-        declared = options_of(component)
-        same = [f"`{name}`" for name, one in declared.items() if name in recipe and one.help == recipe[name].help]
-        rows = ([f"| {', '.join(same)} | As the flags, which they override | |"] if same else []) + [
-            f"| `{name}` | {one.help} | {'' if one.shown is None else format_value(one.shown)} |"
-            for name, one in declared.items()
-            if f"`{name}`" not in same
-        ]
+def _describe_flag(flag: Any) -> str:
+    """Return the cells of the table that have its spelling, its meaning and its default."""
+    is_positional = not flag.opts[0].startswith("-")
+    spelling = flag.metavar if is_positional else " / ".join(flag.opts + flag.secondary_opts)
+    meaning, _, default = flag.help.removesuffix("]").partition("  [default: ")
+    if flag.default is not None:
+        default = flag.default
+    return f"`{spelling}` | {meaning} | {default}"
+
+
+def _list_options() -> Iterator[str]:
+    """List the options of our own components. Those of one kind that have the same options share a table."""
+    names_by_table: dict[tuple[str, str], list[str]] = {}
+    for registration in Registry().registrations:
+        rows = _option_rows(registration) if registration.plugin in _OUR_PLUGINS else []
         if rows:
-            owners.setdefault((offer.kind, *rows), []).append(f"`{offer.name}`")
-    for (kind, *rows), names in owners.items():
-        yield from ("", f"`--{kind}` {', '.join(names)}", "", "| Option | Meaning | Default |", "|---|---|---|", *rows)
+            names_by_table.setdefault((registration.kind, "\n".join(rows)), []).append(f"`{registration.name}`")
+    for (kind, table_body), names in names_by_table.items():
+        yield f"\n`--{kind}` {', '.join(names)}\n"
+        yield from _table_header("Option", "Meaning", "Default")
+        yield table_body
 
 
-def _signature(name: str, thing: Any) -> str:
-    if not (inspect.isfunction(thing) or hasattr(thing, "__dataclass_fields__")):
-        return name
-    named = [one for one in inspect.signature(thing).parameters.values() if not one.name.startswith("_")]
-    shown = [str(one.replace(annotation=one.empty, default=one.empty)) for one in named if one.kind != one.KEYWORD_ONLY]
-    more = len(shown) < len(named)
-    return f"{name}({', '.join([one for one in shown if not (more and '**' in one)] + (['...'] if more else []))})"
+def _option_rows(registration: Registration) -> list[str]:
+    """Return a row for each option. Those that are also flags are only named, together in the first."""
+    component = registration.component.build("some/name") if registration.is_prefix else registration.component
+    recipe_options = options_of(subbench.RecipeOptions)
+    also_flags = []
+    rows = []
+    for name, option in options_of(component).items():
+        if name in recipe_options and option.help == recipe_options[name].help:
+            also_flags.append(f"`{name}`")
+        else:
+            default = "" if option.shown is None else format_value(option.shown)
+            rows.append(f"| `{name}` | {option.help} | {default} |")
+    if also_flags:
+        rows.insert(0, f"| {', '.join(also_flags)} | As the flags, which they override | |")
+    return rows
 
 
-def python() -> Iterator[str]:
-    yield from ("| Name | What it is |", "|---|---|")
-    for module, prefix in (subbench, ""), (testing, "testing."):
+def _list_python_names() -> Iterator[str]:
+    """List the public names, but for the classes that the part on contracts shows in full."""
+    yield from _table_header("Name", "What it is")
+    for prefix, module in {"": subbench, "testing.": testing}.items():
         for name in module.__all__:
-            thing = getattr(module, name)
-            documented = inspect.isfunction(thing) or inspect.isclass(thing) or inspect.ismodule(thing)
-            if documented and name not in _CONTRACTS:
-                summary = " ".join((inspect.getdoc(thing) or "").partition("\n\n")[0].split())
-                yield f"| `{_signature(prefix + name, thing)}` | {summary} |"
+            member = getattr(module, name)
+            has_docstring = inspect.isfunction(member) or inspect.isclass(member) or inspect.ismodule(member)
+            if has_docstring and name.removesuffix("Defaults") not in _CONTRACTS:
+                first_paragraph = (inspect.getdoc(member) or "").partition("\n\n")[0]
+                yield f"| `{_short_signature(prefix + name, member)}` | {' '.join(first_paragraph.split())} |"
 
 
-def contracts() -> Iterator[str]:
-    hooks = [inspect.getsource(hook) for name, hook in vars(hookspecs).items() if name.startswith("subbench_")]
-    sources = [*hooks, *(inspect.getsource(getattr(subbench, name)) for name in _CONTRACTS)]
-    yield from ("```py", "\n\n".join(re.sub(r"^@.*\n", "", source) for source in sources).rstrip(), "```")
+def _short_signature(name: str, member: Any) -> str:
+    """Return the name with its parameters' names. Dots stand for those that are keyword-only."""
+    has_plain_signature = inspect.isfunction(member) or is_dataclass(member)
+    if not has_plain_signature:
+        return name
+    parameters = [
+        parameter.replace(annotation=parameter.empty, default=parameter.empty)
+        for parameter in inspect.signature(member).parameters.values()
+        if not parameter.name.startswith("_")
+    ]
+    if any(parameter.kind == parameter.KEYWORD_ONLY for parameter in parameters):
+        shown = [str(parameter) for parameter in parameters if parameter.kind < parameter.KEYWORD_ONLY] + ["..."]
+    else:
+        shown = [str(parameter) for parameter in parameters]
+    return f"{name}({', '.join(shown)})"
 
 
-def _of_results(make: Callable[[], list[Block]]) -> Callable[[], Iterator[str]]:
-    return lambda: iter(["", as_markdown(make()), ""])
+def _show_contracts() -> Iterator[str]:
+    """Show the source of the hooks, and of each contract with its optional members."""
+    definitions = [hook for name, hook in vars(hookspecs).items() if name.startswith("subbench_")]
+    definitions.append(ComponentDefaults)
+    for name in _CONTRACTS:
+        definitions += [getattr(subbench, name), getattr(subbench, f"{name}Defaults")]
+    sources = [re.sub(r"^@.*\n", "", inspect.getsource(definition)) for definition in definitions]
+    yield "```py"
+    yield "\n\n".join(sources).rstrip()
+    yield "```"
 
 
-_PARTS = {part.__name__: part for part in (commands, flags, options, python, contracts)} | {
-    name: _of_results(make) for name, make in evidence.TABLES.items()
+def _show_results(make_blocks: Callable[[], list[Block]]) -> Iterator[str]:
+    yield f"\n{as_markdown(make_blocks())}\n"
+
+
+_PARTS: dict[str, Callable[[], Iterator[str]]] = {
+    "commands": _list_commands,
+    "flags": _list_flags,
+    "options": _list_options,
+    "python": _list_python_names,
+    "contracts": _show_contracts,
+    **{name: partial(_show_results, make_blocks) for name, make_blocks in evidence.TABLES.items()},
 }
 
 if __name__ == "__main__":

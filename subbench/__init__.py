@@ -43,12 +43,14 @@ from subbench.core.optional_members import (
     MetricDefaults,
     ModelDefaults,
     RunnerDefaults,
+    with_defaults,
 )
 from subbench.core.options import option
 from subbench.core.quantile_axis import QuantileAxis
 from subbench.core.recipe import Precision, Recipe, RecipeOptions
 from subbench.core.specs import Prefix
 from subbench.core.version import __version__ as __version__
+from subbench.execution.packed_task import PackedTask, pack_task
 from subbench.execution.worker import Worker
 from subbench.hookspecs import hookimpl
 from subbench.registry.worker_requirements import check_needs
@@ -74,6 +76,7 @@ __all__ = [
     "MetricDefaults",
     "Model",
     "ModelDefaults",
+    "PackedTask",
     "Precision",
     "Prefix",
     "Pretrained",
@@ -103,8 +106,10 @@ __all__ = [
     "monitor",
     "new_plugin",
     "option",
+    "pack_task",
     "publish",
     "report",
     "run",
     "text",
+    "with_defaults",
 ]

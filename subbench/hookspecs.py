@@ -1,4 +1,4 @@
-"""The hooks. A plugin is a module, named by a `subbench` entry point, that implements any of them.
+"""Declares the hooks. A plugin is a module, named by a `subbench` entry point, that implements any of them.
 
 Each hook returns components: objects with a `name` that follow a protocol of `subbench.core.contracts`.
 A `Prefix` stands for a whole family, as in `PREFIX:anything`. Hooks run whenever subbench starts, so
@@ -18,24 +18,24 @@ hookimpl = pluggy.HookimplMarker("subbench")
 
 @hookspec
 def subbench_axes() -> Iterable[Axis | Prefix]:
-    """Ways to split examples into subdomains, for `--axis`."""
+    """Return ways to split examples into subdomains, for `--axis`."""
 
 
 @hookspec
 def subbench_models() -> Iterable[Model | Prefix]:
-    """Systems that learn from a sample and answer questions, for `--model`."""
+    """Return systems that learn from a sample and answer questions, for `--model`."""
 
 
 @hookspec
 def subbench_metrics() -> Iterable[Metric | Prefix]:
-    """Ways to score a prediction, for `--metric`."""
+    """Return ways to score a prediction, for `--metric`."""
 
 
 @hookspec
 def subbench_datasets() -> Iterable[Dataset | Prefix]:
-    """Sources of examples, for `--dataset`."""
+    """Return sources of examples, for `--dataset`."""
 
 
 @hookspec
 def subbench_executors() -> Iterable[Executor | Prefix]:
-    """Places to train cells, for `--executor`."""
+    """Return places to train cells, for `--executor`."""

@@ -1,10 +1,12 @@
-"""`subbench list`."""
+"""Lists what is installed, for `subbench list`."""
 
 import inspect
+from pathlib import Path
 from typing import Any
 
+from subbench.core.optional_members import ComponentDefaults, with_defaults
 from subbench.core.options import options_of
-from subbench.registry.registry import KINDS, Registry
+from subbench.registry.registry import KINDS, Registration, Registry
 from subbench.reporting.blocks import Table
 from subbench.reporting.results import Results
 from subbench.study.settings import settings_for
@@ -15,40 +17,41 @@ _COLUMNS = ("kind", "name", "plugin", "options", "summary")
 
 def installed(**settings: Any) -> Results:
     """Show what is installed, and from which plugin. `notes` name the plugins that failed to load."""
-    asked = settings_for("list", settings)
-    registry = Registry(asked.plugin)
-    found = [
-        (
-            offer.kind,
-            offer.name,
-            offer.plugin,
-            " ".join(options_of(offer.component)),
-            _summary(offer.component),
-        )
-        for offer in registry.offers
-    ]
-    for name, path in builtin_suites().items():
-        found.append(("suite", name, "subbench", "", path.read_text().partition("\n")[0].removeprefix("# ")))
-    tables = [
-        Table(
-            f"--{kind}",
-            ["name", "plugin", "what it is"],
-            [
-                [
-                    [name, plugin, summary + (f" Options: {options}" if options else "")]
-                    for of, name, plugin, options, summary in found
-                    if of == kind
-                ]
-            ],
-            text=3,
-            wraps=2,
-        )
-        for kind in (*KINDS, "suite")
-    ]
-    rows = [dict(zip(_COLUMNS, row, strict=True)) for row in found]
-    return Results(_COLUMNS, rows, tables, list(registry.problems.values()), asked.format)
+    list_settings = settings_for("list", settings)
+    registry = Registry(list_settings.plugin)
+    rows = [_component_row(registration) for registration in registry.registrations]
+    rows += [_suite_row(name, path) for name, path in builtin_suites().items()]
+    tables = [_make_table(kind, rows) for kind in (*KINDS, "suite")]
+    return Results(_COLUMNS, rows, tables, list(registry.problems.values()), list_settings.format)
 
 
-def _summary(component: Any) -> str:
-    summary = getattr(component, "summary", None)
-    return str((inspect.getdoc(component) or "").partition("\n")[0] if summary is None else summary)
+def _component_row(registration: Registration) -> dict[str, str]:
+    component = registration.component
+    summary = with_defaults(component, ComponentDefaults).summary
+    if summary is None:
+        summary = _first_line(inspect.getdoc(component) or "")
+    return {
+        "kind": registration.kind,
+        "name": registration.name,
+        "plugin": registration.plugin,
+        "options": " ".join(options_of(component)),
+        "summary": str(summary),
+    }
+
+
+def _suite_row(name: str, path: Path) -> dict[str, str]:
+    summary = _first_line(path.read_text()).removeprefix("# ")
+    return {"kind": "suite", "name": name, "plugin": "subbench", "options": "", "summary": summary}
+
+
+def _first_line(text: str) -> str:
+    return text.partition("\n")[0]
+
+
+def _make_table(kind: str, rows: list[dict[str, str]]) -> Table:
+    lines = []
+    for row in rows:
+        if row["kind"] == kind:
+            options = f" Options: {row['options']}" if row["options"] else ""
+            lines.append([row["name"], row["plugin"], row["summary"] + options])
+    return Table(f"--{kind}", ["name", "plugin", "what it is"], [lines], text=3, wraps=2)

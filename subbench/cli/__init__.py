@@ -1,4 +1,4 @@
-"""The command line: a thin layer over the Python API."""
+"""Runs the command line, which is a thin layer over the Python API."""
 
 import os
 import sys
@@ -7,8 +7,8 @@ from typing import Annotated, Any, TextIO
 
 import typer
 
-from subbench.cli import plugin
 from subbench.cli.commands import add_commands
+from subbench.cli.plugin import plugin_app
 from subbench.core.errors import SubbenchError
 from subbench.core.output_streams import STDERR, STDOUT, discard_output, forgiving
 from subbench.core.version import __version__
@@ -16,17 +16,17 @@ from subbench.reporting.stderr import Terminal
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 add_commands(app)
-app.add_typer(plugin.app, name="plugin")
+app.add_typer(plugin_app, name="plugin")
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
+def _print_version(is_requested: bool) -> None:
+    if is_requested:
         print(f"subbench {__version__}")
         raise typer.Exit
 
 
 @app.callback(context_settings={"help_option_names": ["-h", "--help"]})
-def _root(
+def _declare_global_flags(
     version: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_print_version)] = False,
 ) -> None:
     """What does a question-answering model lose on kinds of example that it was not trained on?
@@ -36,8 +36,10 @@ def _root(
 
 
 def main() -> None:
-    stdout = sys.stdout = _guarded(sys.stdout, STDOUT)
-    sys.stderr = _guarded(sys.stderr, STDERR)
+    """Run the command in `sys.argv`, and exit with its status."""
+    stdout = _guard_stream(sys.stdout, STDOUT)
+    sys.stdout = stdout
+    sys.stderr = _guard_stream(sys.stderr, STDERR)
     status = _run_command()
     stdout.flush()
     # A reader that stops early, as `head` does, has all that it wants.
@@ -53,8 +55,8 @@ def main() -> None:
     sys.exit(status)
 
 
-def _guarded(stream: TextIO | None, descriptor: int) -> Any:
-    """The stream, made to drop what it can't write. It is None if the shell closed it, as `>&-` does."""
+def _guard_stream(stream: TextIO | None, descriptor: int) -> Any:
+    """Return the stream, made to drop what it can't write. `stream` is None if the shell closed it, as `>&-` does."""
     if stream is None:
         discard_output(descriptor)  # Else the next file that is opened takes its number, and gets what is printed.
         stream = os.fdopen(descriptor, "w")
@@ -64,7 +66,7 @@ def _guarded(stream: TextIO | None, descriptor: int) -> Any:
 
 
 def _run_command() -> int | str | None:
-    """Gives its exit status."""
+    """Run the command, and return its exit status."""
     try:
         app(prog_name="subbench")
     except SystemExit as stop:

@@ -1,6 +1,7 @@
-"""One command for each verb of the Python API."""
+"""Makes one command for each verb of the Python API."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,8 +14,8 @@ from subbench.api.leaderboard import leaderboard
 from subbench.api.publish import publish
 from subbench.api.report import report
 from subbench.api.run import evaluate, run
-from subbench.cli.flags import with_flags
-from subbench.cli.output import show_outcome
+from subbench.cli.flags import add_flags
+from subbench.cli.output import run_and_show
 from subbench.cli.repeats import SingleValueCommand
 from subbench.reporting.results import Results
 from subbench.study.settings import VIEWS
@@ -33,12 +34,15 @@ _VERBS: dict[str, Callable[..., Results]] = {
 
 
 def add_commands(app: typer.Typer) -> None:
+    """Add each verb to the app. The first sentence of its function's docstring is its help."""
     for verb, function in _VERBS.items():
-
-        def command(flags: dict[str, Any], function: Callable[..., Results] = function) -> None:
-            show_outcome(lambda: function(*flags.pop("stores", ()), **flags))
-
         summary = str(function.__doc__).partition(".")[0] + "."
-        arguments = {"stores": _Stores} if verb in VIEWS else {}
+        positional_arguments = {"stores": _Stores} if verb in VIEWS else {}
+        command = add_flags(verb, partial(_call_verb, function), positional_arguments)
         register = app.command(verb, cls=SingleValueCommand, help=summary, short_help=summary)
-        register(with_flags(verb, command, arguments))
+        register(command)
+
+
+def _call_verb(function: Callable[..., Results], flags: dict[str, Any]) -> None:
+    stores = flags.pop("stores", ())
+    run_and_show(partial(function, *stores, **flags))

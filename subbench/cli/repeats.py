@@ -17,17 +17,18 @@ class SingleValueCommand(TyperCommand):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         remaining = super().parse_args(ctx, list(args))
-        values_by_name = self._all_values(ctx, args)
+        values_by_name = self._parse_all_values(ctx, args)
         for parameter in self.params:
             if not isinstance(parameter, TyperOption) or parameter.multiple:
                 continue
             name = str(parameter.name)
             values = list(dict.fromkeys(values_by_name.get(name, ())))
             if len(values) > 1:
-                raise SubbenchError(f"{_problem(parameter, values)} {_advice(str(self.name), name, values)}")
+                advice = _advise(str(self.name), name, values)
+                raise SubbenchError(f"{_describe_repeat(parameter, values)} {advice}")
         return remaining
 
-    def _all_values(self, context: Any, arguments: Sequence[str]) -> dict[str, Any]:
+    def _parse_all_values(self, context: Any, arguments: Sequence[str]) -> dict[str, Any]:
         """Parse the arguments as if every flag could be repeated."""
         command = copy(self)
         command.params = [copy(parameter) for parameter in self.params]
@@ -38,15 +39,15 @@ class SingleValueCommand(TyperCommand):
         return values_by_name
 
 
-def _problem(flag: TyperOption, values: Sequence[object]) -> str:
-    """It doesn't quote the values, since a spec may hold a secret."""
+def _describe_repeat(flag: TyperOption, values: Sequence[object]) -> str:
+    """Say what is wrong without quoting the values, since a spec may hold a secret."""
     if flag.secondary_opts:
         return f"{flag.opts[0]} and {flag.secondary_opts[0]} contradict each other."
     return f"{flag.opts[0]} takes one value, and was given {len(values)}."
 
 
-def _advice(verb: str, name: str, values: Sequence[object]) -> str:
-    """The way to get the results for all of the values."""
+def _advise(verb: str, name: str, values: Sequence[object]) -> str:
+    """Say how to get the results for all of the values."""
     if name == "sizes":
         return f"To run them all, give one list: --sizes {','.join(map(str, values))}."
     if name == "seeds":

@@ -1,1 +1,1 @@
-"""The vocabulary that every other part shares. Imports nothing heavy."""
+"""The vocabulary that every other part shares. It imports nothing heavy, and nothing else of subbench."""

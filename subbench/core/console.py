@@ -1,4 +1,4 @@
-"""Progress of slow work outside the cells, such as a download. It goes to stderr."""
+"""Writes to stderr: notices, and the progress of slow work outside the cells, such as a download."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -16,6 +16,7 @@ _quiet = ContextVar("quiet", default=False)
 
 @contextmanager
 def quiet_mode(quiet: bool) -> Iterator[None]:
+    """Hide progress inside the block, if `quiet` is true."""
     token = _quiet.set(quiet)
     try:
         yield
@@ -29,6 +30,7 @@ def announce(line: str) -> None:
 
 
 def stderr_console() -> "Console":
+    """Return a console that prints text to stderr as it is."""
     from rich.console import Console
 
     # Left to itself, rich exits on a broken pipe and raises on a full disk.
@@ -37,26 +39,37 @@ def stderr_console() -> "Console":
 
 @contextmanager
 def show_activity(description: str) -> Iterator[Callable[[float], None]]:
-    """Gives a function to call with the fraction that is done. A terminal gets a bar, a log a line each fifth."""
+    """Yield a function to call with the fraction that is done. A terminal gets a bar, and a log a few lines."""
     if _quiet.get():
         yield lambda _: None
         return
-    from rich import progress
-
     console = stderr_console()
     console.print(description)
     if console.is_terminal or console.is_jupyter:
-        columns = progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeRemainingColumn()
-        with progress.Progress(*columns, console=console, transient=True, refresh_per_second=2) as bar:
-            task = bar.add_task("", total=1)
-            yield lambda fraction: bar.update(task, completed=fraction)
-        return
-    said = 0
+        with _show_bar(console) as advance:
+            yield advance
+    else:
+        yield _log_each_fifth(console)
+
+
+@contextmanager
+def _show_bar(console: "Console") -> Iterator[Callable[[float], None]]:
+    from rich import progress
+
+    columns = [progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeRemainingColumn()]
+    with progress.Progress(*columns, console=console, transient=True, refresh_per_second=2) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda fraction: bar.update(task, completed=fraction)
+
+
+def _log_each_fifth(console: "Console") -> Callable[[float], None]:
+    fifths_logged = 0
 
     def log(fraction: float) -> None:
-        nonlocal said
-        if said < int(5 * fraction) < 5:
-            said = int(5 * fraction)
+        nonlocal fifths_logged
+        fifths_done = int(5 * fraction)
+        if fifths_logged < fifths_done < 5:
+            fifths_logged = fifths_done
             console.print(f"  {fraction:.0%}")
 
-    yield log
+    return log

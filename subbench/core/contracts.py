@@ -1,4 +1,4 @@
-"""What axes, models, metrics, datasets and executors must do.
+"""Declares what axes, models, metrics, datasets and executors must do.
 
 Any object of the right shape will do. To take options, be a frozen dataclass with `option` fields.
 Each kind also has optional members, which `optional_members` declares.
@@ -24,18 +24,19 @@ class Named(Protocol):
 class Dataset(Named, Protocol):
     """A source of examples. `DatasetDefaults` has its optional members."""
 
-    def load(self, split: Split) -> Iterable[Example]: ...
+    def load(self, split: Split) -> Iterable[Example]:
+        """Return the examples of "train" or "test"."""
 
 
 class FittedAxis(Protocol):
-    """What `Axis.fit` gives. `FittedAxisDefaults` has its optional member."""
+    """An axis whose rules are fixed, as `Axis.fit` returns it. `FittedAxisDefaults` has its optional member."""
 
     @property
     def rules(self) -> Mapping[str, str]:
         """Each subdomain's name and its rule in words, in the order of the matrix."""
 
     def assign(self, examples: Sequence[Example]) -> Sequence[str | None]:
-        """Each example's subdomain, or None if it belongs to none."""
+        """Return each example's subdomain, or None if it belongs to none."""
 
 
 @runtime_checkable
@@ -57,17 +58,19 @@ class Metric(Named, Protocol):
     """
 
     @property
-    def range(self) -> tuple[float, float]: ...
+    def range(self) -> tuple[float, float]:
+        """The lowest and the highest score that it can give."""
 
     @property
     def higher_is_better(self) -> bool | None:
-        """None for a metric that describes predictions: it has no gap and is never ranked."""
+        """This is None for a metric that only describes predictions. Such a one has no gap and is never ranked."""
 
-    def score(self, prediction: Answer, example: Example) -> float: ...
+    def score(self, prediction: Answer, example: Example) -> float:
+        """Score the prediction against the example's gold answers."""
 
 
 class Runner(Protocol):
-    """What `Model.load` gives. `RunnerDefaults` has its optional member."""
+    """A model that `Model.load` has made ready to train and predict. `RunnerDefaults` has its optional member."""
 
     def run(self, sample: Sequence[Example], test: Sequence[Example], seed: int) -> Sequence[Answer | str]:
         """Train afresh on `sample`, and answer each of `test`, which holds no gold answers, in order.
@@ -90,10 +93,13 @@ class Model(Named, Protocol):
     """A light, picklable description of a system. `ModelDefaults` has its optional members."""
 
     def fingerprint(self) -> str:
-        """Covers what it reads as it runs, such as a file or a server. Its source and state are covered already."""
+        """Return text that changes with what the model reads as it runs, such as a file or a server.
+
+        Its source and its state are part of its cells' keys already.
+        """
 
     def load(self) -> Runner:
-        """Called once in each worker."""
+        """Import heavy libraries and read weights. Each worker calls this once."""
 
 
 @dataclass(frozen=True)
@@ -111,7 +117,7 @@ class Task:
     work: int = 0
     """A rough cost, in predictions."""
     needs: Mapping[str, Mapping[str, str]] = field(default_factory=dict, compare=False)
-    """For `subbench.check_needs`, on a worker that may have other packages than the driver."""
+    """What a worker must have installed. `Worker.run_packed` and `subbench.check_needs` check it."""
 
 
 @dataclass(frozen=True)
@@ -138,10 +144,13 @@ class Executor(Named, Protocol):
     """A place to train cells. It never touches the store. `ExecutorDefaults` has its optional members."""
 
     def map(
-        self, tasks: Sequence[Task], data: Mapping[str, Sequence[Example]], watch: Callable[[Progress], None]
+        self, tasks: Iterable[Task], data: Mapping[str, Sequence[Example]], watch: Callable[[Progress], None]
     ) -> Iterable[Result | Failure]:
         """Give each task to a `subbench.Worker`, earlier ones first, and yield the outcomes in any order.
 
-        `data` maps the tasks' hashes to examples; pickled whole, it holds each example once. Pass the workers' progress
-        to `watch`, if you can. A result is in the store by the time that the next is asked for.
+        `tasks` is a list, or an iterator if the executor is `lazy`. `data` maps the tasks' hashes to examples; pickled
+        whole, it holds each example once. Pass the workers' progress to `watch`, if you can.
+
+        A result is in the store by the time that the next is asked for. A generator is closed when the study stops
+        short, so it can stop its workers in a `finally`.
         """

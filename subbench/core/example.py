@@ -1,4 +1,4 @@
-"""Examples and answers."""
+"""Declares examples and answers."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -9,14 +9,14 @@ from subbench.core.text import assumed_language
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """A gold or predicted answer. `start` counts characters of the context; None if it is no span of it."""
+    """A gold or predicted answer. `start` counts characters of the context, and is None if it is no span of it."""
 
     text: str
     start: int | None = None
 
 
 class Missing(Answer):
-    """No prediction at all. Unlike an empty one, it is wrong even for an unanswerable question."""
+    """The lack of any prediction. Unlike an empty prediction, it is wrong even for an unanswerable question."""
 
 
 MISSING = Missing("")
@@ -91,9 +91,9 @@ class Example:
 
     @property
     def trainable(self) -> bool:
-        """False when the gold answer is not in the context."""
+        """Whether a model can be trained on it, which it can't if the gold answer is not in the context."""
         return not self.answers or self.answers[0].start is not None
 
     def blind(self) -> Self:
-        """The example as a model sees it in a test. Extra fields go too: they can give the answer away."""
+        """Return the example without its answers, for a test. Extra fields go too: they can give the answer away."""
         return replace(self, answers=(), accepted=(), fields=_NO_FIELDS)

@@ -1,4 +1,4 @@
-"""A metric made from a function."""
+"""Makes a metric from a function."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from subbench.core.example import Answer, Example
 
 @dataclass(frozen=True)
 class FunctionMetric:
-    """Scores each prediction with `function(prediction, example)`. See `Metric` for the other fields."""
+    """A metric that scores with `function(prediction, example)`. See `Metric` for the other fields."""
 
     name: str
     function: Callable[[Answer, Example], float]

@@ -7,7 +7,10 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Examples hold no cycles, yet the collector would walk them again and again while they are made."""
+    """Turn the collector off inside the block.
+
+    Examples hold no cycles, yet it would walk them again and again while they are made.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -19,10 +22,13 @@ def collector_paused() -> Iterator[None]:
 
 @contextmanager
 def collector_relaxed() -> Iterator[None]:
-    """For work that may hold cycles. At the usual threshold, collecting takes a quarter of the time on large data."""
-    usual = gc.get_threshold()
+    """Make the collector run seldom inside the block, for work that may hold cycles.
+
+    At the usual threshold, collecting takes a quarter of the time on large data.
+    """
+    usual_thresholds = gc.get_threshold()
     gc.set_threshold(100_000)
     try:
         yield
     finally:
-        gc.set_threshold(*usual)
+        gc.set_threshold(*usual_thresholds)

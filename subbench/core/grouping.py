@@ -8,7 +8,7 @@ Key = TypeVar("Key", bound=Hashable)
 
 
 def group_items(items: Iterable[T], key: Callable[[T], Key]) -> dict[Key, list[T]]:
-    """Groups and their members keep the order of `items`. Unlike `itertools.groupby`, it needs them in no order."""
+    """Group the items by their keys, keeping their order. Unlike with `itertools.groupby`, they needn't be sorted."""
     groups: dict[Key, list[T]] = {}
     for item in items:
         groups.setdefault(key(item), []).append(item)

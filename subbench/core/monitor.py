@@ -1,4 +1,4 @@
-"""How a runner tells the study what it is doing. Outside a study these calls do nothing."""
+"""Lets a runner tell the study what it is doing. Outside a study these calls do nothing."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -30,27 +30,29 @@ class Monitor:
         self._key = key
         self._watch = watch
         self._stage: Stage = "training"
-        self._since = time.perf_counter()
+        self._counted_until = time.perf_counter()
 
     @contextmanager
     def listening(self) -> Iterator[None]:
+        """Receive the calls of `progress`, `record` and `note` that are made inside the block."""
         token = _current.set(self)
-        self._since = time.perf_counter()
+        self._counted_until = time.perf_counter()
         try:
             yield
         finally:
-            self._tick()
+            self._count_time()
             _current.reset(token)
 
     def advance(self, stage: Stage, fraction: float) -> None:
-        self._tick()
+        self._count_time()
         self._stage = stage
         self._watch(Progress(self._key, stage, fraction, self.seconds[stage]))
 
-    def _tick(self) -> None:
+    def _count_time(self) -> None:
+        """Add the time since the last call to the current stage."""
         now = time.perf_counter()
-        self.seconds[self._stage] += now - self._since
-        self._since = now
+        self.seconds[self._stage] += now - self._counted_until
+        self._counted_until = now
 
 
 _current: ContextVar[Monitor | None] = ContextVar("monitor", default=None)

@@ -1,4 +1,4 @@
-"""Typed options: one declaration serves flags, specs, suites, Python arguments and docs."""
+"""Declares and checks typed options. One declaration serves flags, specs, suites, Python arguments and docs."""
 
 import dataclasses
 from collections.abc import Callable, Collection, Mapping
@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Option:
-    """What `option` declares. `shown` is the default as help and docs give it."""
+    """An option, as `option` declares it. `shown` is the default as help and docs give it."""
 
     default: Any
     help: str
@@ -40,32 +40,36 @@ def option(
     An option such as a number of threads has `affects_results=False`, which keeps it out of names and cells' keys.
     One that takes free text may hold a secret, so it is neither published nor quoted in errors unless it is `public`.
     """
-    declared = Option(default, help, default if shown is None else shown, parse, limits, affects_results, public)
-    return dataclasses.field(default=default, kw_only=True, metadata={"option": declared})
+    if shown is None:
+        shown = default
+    declaration = Option(default, help, shown, parse, limits, affects_results, public)
+    return dataclasses.field(default=default, kw_only=True, metadata={"option": declaration})
 
 
 def inherit(owner: type, name: str) -> Any:
     """Declare an option like `owner`'s, which is None until it is set."""
-    like = options_of(owner)[name]
-    return dataclasses.field(default=None, kw_only=True, metadata={"option": dataclasses.replace(like, default=None)})
+    declaration = dataclasses.replace(options_of(owner)[name], default=None)
+    return dataclasses.field(default=None, kw_only=True, metadata={"option": declaration})
 
 
 def options_of(component: object) -> dict[str, Option]:
-    """The options that a component or its class declares."""
+    """Return the options that a component or its class declares, by name."""
     if not dataclasses.is_dataclass(component):
         return {}
-    return {f.name: f.metadata["option"] for f in dataclasses.fields(component) if "option" in f.metadata}
+    fields = dataclasses.fields(component)
+    return {field.name: field.metadata["option"] for field in fields if "option" in field.metadata}
 
 
 def option_values(component: object) -> dict[str, Any]:
-    """Of those that affect results."""
-    return {name: getattr(component, name) for name, one in options_of(component).items() if one.affects_results}
+    """Return the values of the component's options that affect results."""
+    declarations = options_of(component)
+    return {name: getattr(component, name) for name in declarations if declarations[name].affects_results}
 
 
 def changed_options(component: object) -> dict[str, Any]:
-    """The `option_values` that differ from their defaults."""
-    declared = options_of(component)
-    return {name: value for name, value in option_values(component).items() if value != declared[name].default}
+    """Return those of its `option_values` that differ from their defaults."""
+    declarations = options_of(component)
+    return {name: value for name, value in option_values(component).items() if value != declarations[name].default}
 
 
 def flag_name(name: str) -> str:
@@ -79,47 +83,58 @@ def configure(
     spell: Callable[[str], str] = str,
     only: Collection[str] | None = None,
 ) -> T:
-    """A copy of `component` with `values` set, and all its options converted and checked.
+    """Return a copy of `component` with `values` set, and all its options converted and checked.
 
     Errors call the component `owner`, and an option `spell(name)`. `only` limits what `values` may set.
     """
-    declared = options_of(component)
-    values = {key.replace("-", "_"): value for key, value in values.items()}
-    allowed = list(declared if only is None else only)
-    for key in values:
-        if key not in allowed:
-            known = f"Its options: {', '.join(allowed)}." if allowed else "It takes none."
-            raise SubbenchError(f"{owner} has no option '{key}'.{did_you_mean(key, allowed) or ' ' + known}")
-    wanted = changed_options(component) | values
-    if not wanted:
+    declarations = options_of(component)
+    values = {name.replace("-", "_"): value for name, value in values.items()}
+    _check_names(values, allowed=list(declarations if only is None else only), owner=owner)
+    raw_values = changed_options(component) | values
+    if not raw_values:
         return component
-    types = get_type_hints(type(component), include_extras=True)
-    for key, value in wanted.items():
+    annotations = get_type_hints(type(component), include_extras=True)
+    converted = {}
+    for name, value in raw_values.items():
         try:
-            wanted[key] = _convert(value, types[key], declared[key])
+            converted[name] = _convert(value, annotations[name], declarations[name])
         except ValueError as error:
-            if key in private_options(component):
-                reason = replace_value(str(error), str(value), "it")
-                raise SubbenchError(f"{owner}: {spell(key)} can't take the value that you gave: {reason}.") from None
-            raise SubbenchError(f"{owner}: {spell(key)} can't be {value!r}: {error}.") from None
-    return dataclasses.replace(component, **wanted)  # type: ignore[type-var]
+            refusal = _word_refusal(value, error, is_private=name in private_options(component))
+            raise SubbenchError(f"{owner}: {spell(name)} {refusal}.") from None
+    return dataclasses.replace(component, **converted)  # type: ignore[type-var]
 
 
-def _convert(value: Any, annotation: Any, declared: Option) -> Any:
+def _check_names(names: Collection[str], allowed: Collection[str], owner: str) -> None:
+    for name in names:
+        if name not in allowed:
+            listing = f" Its options: {', '.join(allowed)}." if allowed else " It takes none."
+            raise SubbenchError(f"{owner} has no option '{name}'.{did_you_mean(name, allowed) or listing}")
+
+
+def _word_refusal(value: Any, error: ValueError, is_private: bool) -> str:
+    if is_private:
+        reason = replace_value(str(error), str(value), "it")
+        return f"can't take the value that you gave: {reason}"
+    return f"can't be {value!r}: {error}"
+
+
+def _convert(value: Any, annotation: Any, declaration: Option) -> Any:
+    """Return the user's value as the option's type, or raise `ValueError` with the reason."""
     import pydantic
 
-    kinds = (annotation, *get_args(annotation))
-    if declared.parse:
-        value = declared.parse(value)
-    elif isinstance(value, str) and any(get_origin(kind) in (tuple, list) for kind in kinds):
+    types = (annotation, *get_args(annotation))
+    takes_a_list = any(get_origin(member) in (tuple, list) for member in types)
+    if declaration.parse:
+        value = declaration.parse(value)
+    elif isinstance(value, str) and takes_a_list:
         value = value.split("/")
-    elif isinstance(value, bool) and bool not in kinds:
+    elif isinstance(value, bool) and bool not in types:
         raise ValueError("it is not a switch")
-    limits: dict[str, Any] = dict(declared.limits)
-    config = pydantic.ConfigDict(allow_inf_nan=False)
+    limits: dict[str, Any] = dict(declaration.limits)
+    limited_type: Any = Annotated[annotation, pydantic.Field(**limits)]
+    validator = pydantic.TypeAdapter(limited_type, config=pydantic.ConfigDict(allow_inf_nan=False))
     try:
-        return pydantic.TypeAdapter(Annotated[annotation, pydantic.Field(**limits)], config=config).validate_python(
-            value
-        )
+        return validator.validate_python(value)
     except pydantic.ValidationError as error:
-        raise ValueError(error.errors()[0]["msg"].replace("Input", "it").partition(", unable")[0]) from None
+        message = error.errors()[0]["msg"]  # Such as "Input should be a valid integer, unable to parse ...".
+        raise ValueError(message.replace("Input", "it").partition(", unable")[0]) from None

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from typing import Any
 
-STDOUT, STDERR = 1, 2
+STDOUT = 1
+STDERR = 2
 
 
 class ForgivingStream:
-    """Stands in for a stream. What can't be written is dropped, and `write_errors` has the first cause."""
+    """A stream that drops what can't be written. `write_errors` keeps the first cause."""
 
     def __init__(self, stream: Any, errors: list[OSError] | None = None) -> None:
         self._stream = stream
@@ -24,7 +25,7 @@ class ForgivingStream:
         return ForgivingStream(self._stream.buffer, self.write_errors)
 
     def write(self, text: str | bytes) -> int:
-        with self._forgiving():
+        with self._catch_write_error():
             self._stream.write(text)
         return len(text)
 
@@ -33,11 +34,11 @@ class ForgivingStream:
             self.write(line)
 
     def flush(self) -> None:
-        with self._forgiving():
+        with self._catch_write_error():
             self._stream.flush()
 
     @contextmanager
-    def _forgiving(self) -> Iterator[None]:
+    def _catch_write_error(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
@@ -52,7 +53,7 @@ class ForgivingStream:
 
 
 def forgiving(stream: Any) -> Any:
-    """A `ForgivingStream` for `stream`. Python has None for a stream that was closed, which stays None."""
+    """Wrap the stream in a `ForgivingStream`. Python has None for a stream that was closed, and that stays None."""
     if stream is None or isinstance(stream, ForgivingStream):
         return stream
     return ForgivingStream(stream)
@@ -60,9 +61,8 @@ def forgiving(stream: Any) -> Any:
 
 @contextmanager
 def forgiving_streams() -> Iterator[None]:
-    """Within this, printing never raises."""
-    stdout, stderr = forgiving(sys.stdout), forgiving(sys.stderr)
-    with redirect_stdout(stdout), redirect_stderr(stderr):
+    """Make sure that printing never raises inside the block."""
+    with redirect_stdout(forgiving(sys.stdout)), redirect_stderr(forgiving(sys.stderr)):
         yield
 
 

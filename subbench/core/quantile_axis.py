@@ -1,4 +1,4 @@
-"""An axis that cuts a measure at its quantiles."""
+"""Makes an axis from a measure, by cutting it at its quantiles."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
@@ -8,15 +8,14 @@ from math import isnan
 from statistics import quantiles
 from typing import ClassVar, Literal
 
-from subbench.core.errors import SubbenchError
+from subbench.core.errors import FailedOnExample, SubbenchError
 from subbench.core.example import Example
 from subbench.core.options import option
-from subbench.registry.plugin_errors import component_errors
 
 
 @dataclass(frozen=True)
 class QuantileAxis:
-    """Splits by a number: two labels cut at the training median, three at the terciles, and so on.
+    """An axis that splits by a number: two labels cut at the training median, three at the terciles, and so on.
 
     An example whose measure is None or NaN belongs to no subdomain.
     """
@@ -36,18 +35,27 @@ class QuantileAxis:
         return self.edges is None
 
     def measures(self, examples: Sequence[Example]) -> list[float | None]:
+        """Return each example's measure, or None if it has none."""
         values: list[float | None] = []
-        with component_errors("axis", self):
-            for example in examples:
+        for example in examples:
+            try:
                 value = self.measure(example)
                 values.append(None if value is None or isnan(value) else float(value))
+            except SubbenchError:
+                raise
+            except Exception as error:
+                raise FailedOnExample(f"The axis '{self.name}'", example.id, error) from error
         return values
 
-    def fit(self, examples: Sequence[Example]) -> "Cuts":
-        if self.edges is not None:
-            if self.bins or not self.edges or any(low >= high for low, high in pairwise(self.edges)):
-                raise SubbenchError(f"The axis '{self.name}' takes bins= or rising edges=, such as 1/3/8, not both.")
-            return self._cuts(tuple(self.edges), "bin")
+    def fit(self, examples: Sequence[Example]) -> "FittedQuantileAxis":
+        if self.edges is None:
+            return self._cut_at_quantiles(examples)
+        edges_fall = any(low >= high for low, high in pairwise(self.edges))
+        if self.bins or not self.edges or edges_fall:
+            raise SubbenchError(f"The axis '{self.name}' takes bins= or rising edges=, such as 1/3/8, not both.")
+        return self._cut_at(tuple(self.edges), label_stem="bin")
+
+    def _cut_at_quantiles(self, examples: Sequence[Example]) -> "FittedQuantileAxis":
         values = [value for value in self.measures(examples) if value is not None]
         if len(values) < 2:
             raise SubbenchError(
@@ -55,20 +63,25 @@ class QuantileAxis:
                 "so it can't split them. Choose another axis."
             )
         bins = self.bins or len(self.labels)
-        cuts = self._cuts(tuple(dict.fromkeys(quantiles(values, n=bins, method="inclusive"))), "q")
-        if len(cuts.labels) == bins:
-            return cuts
-        note = f"{self.name} has {len(cuts.labels)} subdomains, not {bins}: many examples share one value."
-        return replace(cuts, notes=(note,))
+        distinct_edges = tuple(dict.fromkeys(quantiles(values, n=bins, method="inclusive")))
+        fitted = self._cut_at(distinct_edges, label_stem="q")
+        if len(fitted.labels) == bins:
+            return fitted
+        note = f"{self.name} has {len(fitted.labels)} subdomains, not {bins}: many examples share one value."
+        return replace(fitted, notes=(note,))
 
-    def _cuts(self, edges: tuple[float, ...], stem: str) -> "Cuts":
-        numbered = tuple(f"{stem}{number}" for number in range(1, len(edges) + 2))
-        return Cuts(self, edges, self.labels if len(self.labels) == len(numbered) else numbered)
+    def _cut_at(self, edges: tuple[float, ...], label_stem: str) -> "FittedQuantileAxis":
+        """Use the axis's labels if there is one for each subdomain, and else number the subdomains."""
+        subdomain_count = len(edges) + 1
+        if len(self.labels) == subdomain_count:
+            return FittedQuantileAxis(self, edges, self.labels)
+        numbered_labels = tuple(f"{label_stem}{index + 1}" for index in range(subdomain_count))
+        return FittedQuantileAxis(self, edges, numbered_labels)
 
 
 @dataclass(frozen=True)
-class Cuts:
-    """A fitted `QuantileAxis`."""
+class FittedQuantileAxis:
+    """A `QuantileAxis` with the values at which it cuts."""
 
     axis: QuantileAxis
     edges: tuple[float, ...]
@@ -77,18 +90,19 @@ class Cuts:
 
     @property
     def rules(self) -> dict[str, str]:
-        what = self.axis.unit or self.axis.name
-        over, after, before = (">", "<", "<=") if self.axis.ties == "low" else (">=", "<=", "<")
+        quantity = self.axis.unit or self.axis.name
         edges = [f"{edge:.10g}" for edge in self.edges]
-        rules = [
-            f"{what} {before} {edges[0]}",
-            *(f"{low} {after} {what} {before} {high}" for low, high in pairwise(edges)),
-            f"{what} {over} {edges[-1]}",
-        ]
-        return dict(zip(self.labels, rules, strict=True))
+        if self.axis.ties == "low":
+            first = f"{quantity} <= {edges[0]}"
+            middle = [f"{low} < {quantity} <= {high}" for low, high in pairwise(edges)]
+            last = f"{quantity} > {edges[-1]}"
+        else:
+            first = f"{quantity} < {edges[0]}"
+            middle = [f"{low} <= {quantity} < {high}" for low, high in pairwise(edges)]
+            last = f"{quantity} >= {edges[-1]}"
+        return dict(zip(self.labels, [first, *middle, last], strict=True))
 
     def assign(self, examples: Sequence[Example]) -> list[str | None]:
-        place = bisect_left if self.axis.ties == "low" else bisect_right
-        return [
-            None if value is None else self.labels[place(self.edges, value)] for value in self.axis.measures(examples)
-        ]
+        find_bin = bisect_left if self.axis.ties == "low" else bisect_right
+        values = self.axis.measures(examples)
+        return [None if value is None else self.labels[find_bin(self.edges, value)] for value in values]

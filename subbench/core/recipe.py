@@ -1,4 +1,4 @@
-"""How a model is fine-tuned."""
+"""Declares the settings with which a model is fine-tuned."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -10,7 +10,7 @@ Precision = Literal["auto", "fp32", "bf16", "fp16"]
 
 @dataclass(frozen=True)
 class Recipe:
-    """The defaults are those of Lyu, Foster and Graham (2022)."""
+    """The settings of fine-tuning. The defaults are those of Lyu, Foster and Graham (2022)."""
 
     epochs: float = option(2.0, "Passes over the sample.", shown=2, gt=0)
     batch_size: int = option(48, "Windows in one optimizer step.", ge=1)
@@ -38,11 +38,15 @@ class RecipeOptions:
     abstain: bool | None = inherit(Recipe, "abstain")
 
     def over(self, recipe: Recipe) -> Recipe:
-        """`recipe`, with the options that are set here."""
+        """Return `recipe`, overridden by the options that are set here."""
         return Recipe(**recipe_values(self, recipe))
 
 
 def recipe_values(model: object, recipe: Recipe) -> dict[str, Any]:
-    """For each of the recipe's options that `model` has: its own value, or `recipe`'s if that is None."""
-    own = {name: getattr(model, name) for name in options_of(Recipe) if hasattr(model, name)}
-    return {name: getattr(recipe, name) if value is None else value for name, value in own.items()}
+    """Return a value for each of the recipe's options that `model` has: its own, or `recipe`'s if that is None."""
+    values = {}
+    for name in options_of(Recipe):
+        if hasattr(model, name):
+            value = getattr(model, name)
+            values[name] = getattr(recipe, name) if value is None else value
+    return values

@@ -1,4 +1,4 @@
-"""The spec grammar, `[PREFIX:]NAME[:key=value,...]`."""
+"""Reads and writes specs, whose grammar is `[PREFIX:]NAME[:key=value,...]`."""
 
 import os
 import re
@@ -10,14 +10,16 @@ from typing import Any
 from subbench.core.errors import SubbenchError
 from subbench.core.options import changed_options, options_of
 
-_KEY = r"[A-Za-z_][\w-]*="
-_NO_SECRET = r"(?:pad|bos|eos|sep|cls|unk|mask|start|end|stop|first|last|sort|group|cache)[-_]"
-_SECRET = (
-    rf"(?!{_NO_SECRET})(?:(?:[\w-]*[-_]|api|access|secret|auth)?(?:key|token|auth)|[\w-]*(?:passw(?:or)?d|secret))"
-)
+_KEY = r"[A-Za-z_][\w-]*"
+_REST_OF_VALUE = rf".*?(?=,\s*{_KEY}=|$)"
+_HARMLESS_START = r"(?:pad|bos|eos|sep|cls|unk|mask|start|end|stop|first|last|sort|group|cache)[-_]"
+"""Keys such as `pad_token` and `sort_key` only look like those of secrets."""
+_CREDENTIAL = r"(?:[\w-]*[-_]|api|access|secret|auth)?(?:key|token|auth)"
+_PASSWORD = r"[\w-]*(?:passw(?:or)?d|secret)"
+_SECRET_KEY = rf"(?!{_HARMLESS_START})(?:{_CREDENTIAL}|{_PASSWORD})"
 HIDDEN = "***"
-OPTION = re.compile(rf"([:,]\s*)({_KEY[:-1]})=(.*?)(?=,\s*{_KEY}|$)", re.DOTALL)
-"""One option of a spec: the mark before it, its key and its value."""
+OPTION = re.compile(rf"([:,]\s*)({_KEY})=({_REST_OF_VALUE})", re.DOTALL)
+"""Matches one option of a spec. Its groups are the mark before it, its key and its value."""
 
 
 @dataclass(frozen=True)
@@ -36,15 +38,18 @@ class Prefix:
 
 
 def parse_spec(spec: str) -> tuple[str, dict[str, str]]:
-    """The name, with its prefix if it has one, and the options."""
-    name, *rest = re.split(f":(?={_KEY})", spec.strip(), maxsplit=1)
+    """Return the spec's name, with its prefix if it has one, and its options."""
+    name, *rest = re.split(f":(?={_KEY}=)", spec.strip(), maxsplit=1)
     if not name:
         raise SubbenchError(f"The spec '{_without_values(spec)}' has no name. Write NAME or NAME:key=value.")
-    if re.search(rf"[,;]\s*{_KEY}", name) and not os.path.lexists(name):
-        start = re.split(rf"[,;]\s*{_KEY}", name)[0]
+    stray_option = re.search(rf"[,;]\s*{_KEY}=", name)
+    if stray_option and not os.path.lexists(name):
+        start = name[: stray_option.start()]
         raise SubbenchError(f"The options of '{start}' must follow a colon, as in {start}:key=value.")
+    if not rest:
+        return name, {}
     options: dict[str, str] = {}
-    for pair in re.split(rf",\s*(?={_KEY})", rest[0]) if rest else ():
+    for pair in re.split(rf",\s*(?={_KEY}=)", rest[0]):
         key, _, value = pair.partition("=")
         key = key.replace("-", "_")
         if key in options:
@@ -54,36 +59,45 @@ def parse_spec(spec: str) -> tuple[str, dict[str, str]]:
 
 
 def _without_values(spec: str) -> str:
-    """For an error, before it is known which options are private."""
+    """Return the spec in a form that an error may quote before it is known which options are private."""
     return OPTION.sub(r"\1\2=...", spec)
 
 
 def spec_of(component: Any) -> str:
-    """A component's name in results: its own, with the options that differ from the defaults."""
-    options, declared = changed_options(component), options_of(component)
-    hidden = mask_secret_options({name: value for name, value in options.items() if not declared[name].public})
-    return with_options(mask_secrets(str(component.name)), options | hidden)
+    """Return the name that a component has in results: its own, with the options that differ from the defaults."""
+    options = changed_options(component)
+    declarations = options_of(component)
+    not_public = {name: value for name, value in options.items() if not declarations[name].public}
+    return with_options(mask_secrets(str(component.name)), options | mask_secret_options(not_public))
 
 
 def with_options(name: str, options: Mapping[str, Any]) -> str:
-    written = ",".join(f"{key}={format_value(value)}" for key, value in options.items())
-    return f"{name}:{written}" if written else name
+    """Return the spec for a name and its options."""
+    pairs = ",".join(f"{key}={format_value(value)}" for key, value in options.items())
+    return f"{name}:{pairs}" if pairs else name
 
 
 def mask_secrets(spec: str) -> str:
-    """Without the value of any option that is named as a secret is, such as `api_key` or `token`."""
-    return re.sub(rf"(?i)([:,]\s*(?:{_SECRET})=).*?(?=,\s*{_KEY}|$)", rf"\1{HIDDEN}", spec)
+    """Hide the value of any option in a spec that is named like a secret, such as `api_key` or `token`."""
+    return re.sub(rf"(?i)([:,]\s*{_SECRET_KEY}=){_REST_OF_VALUE}", rf"\1{HIDDEN}", spec)
 
 
 def mask_secret_options(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: HIDDEN if value and re.fullmatch(_SECRET, key, re.I) else value for key, value in options.items()}
+    """Return the options, with the value hidden for any that is named like a secret."""
+    masked = dict(options)
+    for key, value in options.items():
+        if value and re.fullmatch(_SECRET_KEY, key, re.IGNORECASE):
+            masked[key] = HIDDEN
+    return masked
 
 
 def format_value(value: Any) -> str:
-    """A value as users type it."""
+    """Return a value as users type it in a spec."""
     if isinstance(value, tuple | list):
         return "/".join(map(format_value, value))
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    return str(value)
 
 
 def split_crossing(spec: str) -> list[str]:

@@ -1,8 +1,9 @@
-"""What an executor runs, wherever that is."""
+"""Trains cells for an executor, in whichever process and on whichever machine that chooses."""
 
 import json
 import traceback
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,13 +12,20 @@ from subbench.core.contracts import Failure, Result, Runner, Task
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Answer, Example, Missing
 from subbench.core.monitor import Monitor, Progress
+from subbench.core.optional_members import ModelDefaults, RunnerDefaults, defines, with_defaults
 from subbench.core.private_options import hide_private_values
-from subbench.registry.plugin_errors import describe_exception, on_example
+from subbench.execution.packed_task import Data, PackedTask, describe_send_error
+from subbench.registry.failing_example import find_failing_example
+from subbench.registry.plugin_errors import describe_exception
+from subbench.registry.worker_requirements import Requirements, check_needs
 
-Data = Mapping[str, Sequence[Example]]
-"""Examples, by the hashes that tasks name."""
+Watcher = Callable[[Progress], None]
 
 _NEARLY_ALL = 0.95
+
+
+def _ignore_progress(progress: Progress) -> None:
+    pass
 
 
 class Worker:
@@ -25,59 +33,116 @@ class Worker:
 
     def __init__(self) -> None:
         self._runners: dict[str, Runner] = {}
-        self._tests: dict[str, tuple[Example, ...]] = {}
+        self._blind_tests: dict[str, tuple[Example, ...]] = {}
+        self._needs_met: list[Requirements] = []
 
-    def run(self, task: Task, data: Data, watch: Callable[[Progress], None] = lambda _: None) -> Result | Failure:
-        """`data` needn't hold a test set that this worker has seen."""
+    def run(self, task: Task, data: Data, watch: Watcher = _ignore_progress) -> Result | Failure:
+        """Train the task's cell and predict its test set. `data` needn't hold a test set that this worker has had."""
         try:
-            if task.test not in self._tests:
-                self._tests[task.test] = tuple(example.blind() for example in data[task.test])
-            if task.model_key not in self._runners:
-                self._runners[task.model_key] = task.model.load()
-            if task.keep and not hasattr(self._runners[task.model_key], "save"):
-                raise SubbenchError("It can't be saved. Leave out --keep-models.")
-            test, sample, monitor = self._tests[task.test], data[task.sample], Monitor(task.key, watch)
-            with monitor.listening():
-                given = list(self._runners[task.model_key].run(sample, test, task.seed))
-            if len(given) != len(test):
-                raise SubbenchError(f"It gave {len(given):,} predictions for {len(test):,} test examples.")
-            answers = list(map(_answer, given, test))
-            if (silent := sum(answer == Answer("") for answer in answers)) > _NEARLY_ALL * len(test):
-                # Half of SQuAD 2.0 is unanswerable, so silence scores 50 and would pass for learning.
-                monitor.notes.append(
-                    f"{silent:,} of the test questions, nearly all, got no answer. Its scores say little."
-                )
-            details = {**monitor.facts, "seconds": monitor.seconds, "notes": monitor.notes}
-            files = _saved(self._runners[task.model_key]) if task.keep else {}
-            details = hide_private_values(json.loads(json.dumps(details, default=str)), task.model)
-            return Result(task.key, answers, details, files)
+            return self._train(task, data, watch)
         except Exception as error:
             self._runners.pop(task.model_key, None)  # Whatever state the fault left it in, no other cell meets that.
-            example = "" if isinstance(error, SubbenchError) else on_example(error)
-            message = f"It stopped{example}: {describe_exception(error)}" if example else describe_exception(error)
-            return Failure(task.key, *hide_private_values([message, traceback.format_exc()], task.model))
+            message = hide_private_values(_describe_fault(error), task.model)
+            return Failure(task.key, message, hide_private_values(traceback.format_exc(), task.model))
+
+    def run_packed(
+        self,
+        packed: PackedTask,
+        data: Data | None = None,
+        watch: Watcher = _ignore_progress,
+        model_folder: Path | None = None,
+    ) -> Result | Failure:
+        """Unpack a task from `pack_task` and run it. Raise `SubbenchError` if this process lacks what it needs.
+
+        Give `data` if the examples were not packed with the task. If the model's `local_folder` is on another
+        machine, give a copy of it as `model_folder`.
+        """
+        self._check_needs_once(packed.needs)
+        try:
+            task, packed_data = self.unpack(packed)
+            if model_folder is not None:
+                task = replace(task, model=with_defaults(task.model, ModelDefaults).moved(model_folder))
+        except Exception as error:
+            return Failure(packed.key, describe_send_error(error))
+        return self.run(task, packed_data or data or {}, watch)
+
+    def unpack(self, packed: PackedTask) -> tuple[Task, Data]:
+        """Check a packed task's needs, and return the arguments for `run`. Any fault is raised."""
+        self._check_needs_once(packed.needs)
+        return packed.unpickle()
+
+    def _check_needs_once(self, needs: Requirements) -> None:
+        """The check imports the plugin, so an edit after it doesn't reach this process."""
+        if needs not in self._needs_met:
+            check_needs(needs)
+            self._needs_met.append(needs)
+
+    def _train(self, task: Task, data: Data, watch: Watcher) -> Result:
+        if task.test not in self._blind_tests:
+            self._blind_tests[task.test] = tuple(example.blind() for example in data[task.test])
+        if task.model_key not in self._runners:
+            self._runners[task.model_key] = task.model.load()
+        test = self._blind_tests[task.test]
+        runner = self._runners[task.model_key]
+        if task.keep and not defines(runner, "save"):
+            raise SubbenchError("It can't be saved. Leave out --keep-models.")
+
+        sample = data[task.sample]
+        monitor = Monitor(task.key, watch)
+        with monitor.listening():
+            predictions = list(runner.run(sample, test, task.seed))
+        answers = _check_predictions(predictions, test)
+
+        notes = [*monitor.notes, *_notes_on_silence(answers)]
+        details = _to_json({**monitor.facts, "seconds": monitor.seconds, "notes": notes})
+        files = _save_to_memory(runner) if task.keep else {}
+        return Result(task.key, answers, hide_private_values(details, task.model), files)
 
 
-def to_send(task: Task, data: Data, seen: Collection[str]) -> Data:
-    """What a worker needs of `data` for `task`, if it has `seen` these test sets."""
-    return {key: data[key] for key in {task.sample} | {task.test}.difference(seen)}
+def _describe_fault(error: Exception) -> str:
+    example_id = None if isinstance(error, SubbenchError) else find_failing_example(error)
+    if example_id is None:
+        return describe_exception(error)
+    return f"It stopped on example '{example_id}': {describe_exception(error)}"
 
 
-def _saved(runner: Any) -> dict[str, bytes]:
-    """They travel with the result, since a worker may not share a disk with the store."""
-    with TemporaryDirectory() as name:
-        runner.save(folder := Path(name))
-        return {file.relative_to(folder).as_posix(): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+def _check_predictions(predictions: Sequence[object], test: Sequence[Example]) -> list[Answer]:
+    """Return a runner's predictions as answers, or raise `SubbenchError` if they break its contract."""
+    if len(predictions) != len(test):
+        raise SubbenchError(f"It gave {len(predictions):,} predictions for {len(test):,} test examples.")
+    return list(map(_check_prediction, predictions, test))
 
 
-def _answer(given: object, example: Example) -> Answer:
-    if isinstance(given, Missing):
-        return given
-    answer = Answer(given) if isinstance(given, str) else given
+def _check_prediction(prediction: object, example: Example) -> Answer:
+    if isinstance(prediction, Missing):
+        return prediction
+    answer = Answer(prediction) if isinstance(prediction, str) else prediction
     if not (isinstance(answer, Answer) and isinstance(answer.text, str)):
-        raise SubbenchError(f"It answered example '{example.id}' with {type(given).__name__}, not text or an Answer.")
+        kind = type(prediction).__name__
+        raise SubbenchError(f"It answered example '{example.id}' with {kind}, not text or an Answer.")
     if answer.start is None:
         return Answer(str(answer.text))
     if answer.start < 0 or not example.context.startswith(answer.text, answer.start):
         raise SubbenchError(f"Its answer to example '{example.id}' is not at the start that it gave, {answer.start}.")
     return Answer(str(answer.text), int(answer.start))
+
+
+def _notes_on_silence(answers: Sequence[Answer]) -> list[str]:
+    """Half of SQuAD 2.0 is unanswerable, so a model that never answers scores 50 and would seem to have learnt."""
+    unanswered = answers.count(Answer(""))
+    if unanswered <= _NEARLY_ALL * len(answers):
+        return []
+    return [f"{unanswered:,} of the test questions, nearly all, got no answer. Its scores say little."]
+
+
+def _to_json(value: object) -> Any:
+    return json.loads(json.dumps(value, default=str))
+
+
+def _save_to_memory(runner: Runner) -> dict[str, bytes]:
+    """Return the trained model's files. They travel with the result, since the store may be on another machine."""
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        with_defaults(runner, RunnerDefaults).save(folder)
+        files = [path for path in folder.rglob("*") if path.is_file()]
+        return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}

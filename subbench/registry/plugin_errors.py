@@ -1,69 +1,77 @@
-"""Says whose code raised an exception, where, and on which example."""
+"""Says which plugin a component comes from, and names that plugin and its line in errors."""
 
-import dis
 import inspect
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from types import FrameType
 from typing import Any
 
-from subbench.core.errors import SubbenchError, cause_of
-from subbench.core.example import Example
+from subbench.core.errors import FailedOnExample, SubbenchError, cause_of
 from subbench.core.function_metric import FunctionMetric
 from subbench.core.private_options import hide_private_values
+from subbench.registry.failing_example import find_failing_example
 from subbench.registry.module_files import package_of
 
-_PLUMBING = ("subbench", "contextlib", "importlib", "pluggy", "ast")
+_PACKAGES_THAT_CALL_PLUGINS = ("subbench", "contextlib", "importlib", "pluggy", "ast")
 
 PLUGINS: dict[str, str] = {}
-"""The plugins that this process has imported, by their top-level module."""
+"""The names of the plugins that this process has imported, by their top-level module."""
 
 
-def code_of(component: object) -> list[Any]:
-    """Its classes, and the functions that it holds."""
-    held = [value for value in getattr(component, "__dict__", {}).values() if inspect.isfunction(value)]
-    return [*type(component).__mro__, *held]
+def defining_packages(component: object) -> list[str]:
+    """Return the top-level modules of the component's classes, and then those of the functions that it holds."""
+    attributes = getattr(component, "__dict__", {}).values()
+    definitions = [*type(component).__mro__, *filter(inspect.isfunction, attributes)]
+    return [package_of(str(definition.__module__)) for definition in definitions]
 
 
 def plugin_of(component: object) -> str | None:
-    return next(
-        (PLUGINS[name] for code in code_of(component) if (name := package_of(code.__module__)) in PLUGINS), None
-    )
+    """Return the name of the plugin that defines the component, or None if no plugin does."""
+    for package in defining_packages(component):
+        if package in PLUGINS:
+            return PLUGINS[package]
+    return None
 
 
 def is_built_in(component: object) -> bool:
-    """Whether it runs only subbench's code, which reads neither the ids nor the extra fields of examples."""
-    code = component.function if type(component) is FunctionMetric else type(component)
-    return str(getattr(code, "__module__", "")).startswith("subbench.builtin.")
+    """Say whether it runs only subbench's code, which reads neither the ids nor the extra fields of examples."""
+    definition = component.function if type(component) is FunctionMetric else type(component)
+    return str(getattr(definition, "__module__", "")).startswith("subbench.builtin.")
 
 
 def plugin_suffix(component: object) -> str:
-    """Words, with a leading space, that name its plugin; empty if it is built in."""
+    """Return words, with a leading space, that name the component's plugin. They are empty if it has none."""
     plugin = plugin_of(component)
     return f" of the plugin '{plugin}'" if plugin else ""
 
 
 def describe_component(kind: str, component: Any) -> str:
-    """The start of a sentence about it."""
+    """Return the start of a sentence about the component, such as "The axis 'commas' of the plugin 'mine'"."""
     return f"The {kind} '{component.name}'{plugin_suffix(component)}"
 
 
 @contextmanager
-def plugin_errors(what: str) -> Iterator[None]:
-    """Turn an exception from other people's code into an error that names `what` was running."""
+def plugin_errors(subject: str) -> Iterator[None]:
+    """Turn an exception from other people's code into an error for the user, which starts with `subject`."""
     try:
         yield
+    except FailedOnExample as failure:
+        raise _error_for_user(subject, failure.error, failure.example_id) from failure.error
     except SubbenchError:
         raise
     except Exception as error:
-        raise SubbenchError(f"{what} failed{on_example(error)}: {describe_exception(error)}") from error
+        raise _error_for_user(subject, error, find_failing_example(error)) from error
+
+
+def _error_for_user(subject: str, error: Exception, example_id: str | None) -> SubbenchError:
+    place = "" if example_id is None else f" on example '{example_id}'"
+    return SubbenchError(f"{subject} failed{place}: {describe_exception(error)}")
 
 
 @contextmanager
 def component_errors(kind: str, component: Any) -> Iterator[None]:
-    """`blame`, for a component's code. The error quotes none of its private options."""
+    """Do as `plugin_errors` does for a component's code, and keep its private options out of the error."""
     try:
         with plugin_errors(describe_component(kind, component)):
             yield
@@ -73,34 +81,19 @@ def component_errors(kind: str, component: Any) -> Iterator[None]:
 
 
 def describe_exception(error: BaseException) -> str:
-    """Its cause, and the last line that ran of the first foreign code that subbench called."""
-    steps = [
-        (package, frame, line)
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if (package := package_of(frame.f_globals.get("__name__", ""))) not in _PLUMBING
-    ]
-    if not steps or isinstance(error, SubbenchError):
-        return cause_of(error)
-    _, frame, line = next(step for step in reversed(steps) if step[0] == steps[0][0])
-    return f"{cause_of(error)} ({Path(frame.f_code.co_filename).name}, line {line})"
+    """Return the exception's cause, with the plugin's file and line if it is not one of subbench's errors."""
+    place = None if isinstance(error, SubbenchError) else _find_plugin_line(error)
+    return f"{cause_of(error)} ({place})" if place else cause_of(error)
 
 
-def on_example(error: BaseException) -> str:
-    """Words, with a leading space, that name the example in hand when `error` was raised; empty if none was."""
-    found, step = "", error.__traceback__
-    while step:
-        for name in _live_names(step.tb_frame, step.tb_lasti):
-            if isinstance(value := step.tb_frame.f_locals.get(name), Example):
-                found = f" on example '{value.id}'"
-        step = step.tb_next
-    return found
-
-
-def _live_names(frame: FrameType, offset: int) -> Iterator[str]:
-    """Arguments, and what a running loop sets. A loop that has ended leaves an example behind that is not at fault."""
-    yield from frame.f_code.co_varnames[: frame.f_code.co_argcount]
-    steps = list(dis.get_instructions(frame.f_code))
-    for loop in (step for step in steps if step.opname == "FOR_ITER" and step.offset < offset < step.argval):
-        for step in steps:
-            if step.opname.startswith(("STORE_FAST", "STORE_DEREF")) and loop.offset < step.offset < offset:
-                yield from step.argval if isinstance(step.argval, tuple) else [step.argval]
+def _find_plugin_line(error: BaseException) -> str | None:
+    """Name the last line that ran in the first foreign package that subbench called, and not in its libraries."""
+    plugin_package = None
+    place = None
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        package = package_of(frame.f_globals.get("__name__", ""))
+        if plugin_package is None and package not in _PACKAGES_THAT_CALL_PLUGINS:
+            plugin_package = package
+        if package == plugin_package:
+            place = f"{Path(frame.f_code.co_filename).name}, line {line}"
+    return place

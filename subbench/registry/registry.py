@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,10 +20,12 @@ from subbench.core.version import __version__
 from subbench.registry.identity.component import forget_identities
 from subbench.registry.module_files import package_of
 from subbench.registry.plugin_errors import PLUGINS, describe_exception, plugin_errors
-from subbench.registry.plugin_files.load import LOADED, forget_files, load_file
+from subbench.registry.plugin_files.load import LOADED_FILES, forget_files, load_file
 
 
 class ComponentKind(NamedTuple):
+    """The hook that returns components of one kind, and the contract that they must keep."""
+
     hook: str
     protocol: type
 
@@ -35,19 +38,19 @@ KINDS = {
     "executor": ComponentKind("subbench_executors", Executor),
 }
 
-_PACKAGES = {
-    (kind, name): f"subbench-{package}"
-    for package, kind, names in (
-        ("shortcuts", "axis", "question_overlap answer_distance answer_type"),
-        ("shortcuts", "metric", "contains"),
-        ("debias", "model", "debias"),
-        ("generative", "model", "seq2seq fewshot openai"),
-        ("ray", "executor", "ray"),
-        ("slurm", "executor", "slurm"),
-    )
-    for name in names.split()
+_OUR_PLUGINS = {
+    ("axis", "question_overlap"): "subbench-shortcuts",
+    ("axis", "answer_distance"): "subbench-shortcuts",
+    ("axis", "answer_type"): "subbench-shortcuts",
+    ("metric", "contains"): "subbench-shortcuts",
+    ("model", "debias"): "subbench-debias",
+    ("model", "seq2seq"): "subbench-generative",
+    ("model", "fewshot"): "subbench-generative",
+    ("model", "openai"): "subbench-generative",
+    ("executor", "ray"): "subbench-ray",
+    ("executor", "slurm"): "subbench-slurm",
 }
-"""What our own plugins offer, for the error when one is not installed."""
+"""The package that has each of these components, for the error when it is not installed."""
 
 
 @dataclass(frozen=True)
@@ -60,112 +63,138 @@ class Registration:
 
     @property
     def name(self) -> str:
-        """As users type it: a prefix ends in a colon."""
-        return f"{self.component.name}:" if isinstance(self.component, Prefix) else str(self.component.name)
+        """The name as users type it. A prefix ends in a colon."""
+        return f"{self.component.name}:" if self.is_prefix else str(self.component.name)
+
+    @property
+    def is_prefix(self) -> bool:
+        return isinstance(self.component, Prefix)
 
 
 class Registry:
-    """Everything that is installed, and the plugin `files`.
+    """The components of every installed plugin, and of the plugin `files`.
 
     An installed plugin that fails is in `problems`, by name, and provides nothing. A file that fails is an error.
     """
 
     def __init__(self, files: Iterable[Path] = ()) -> None:
         forget_identities()  # Each command makes one registry.
-        self.offers: list[Registration] = []
+        self.registrations: list[Registration] = []
         self.problems: dict[str, str] = {}
         self.versions = {"subbench": __version__}
-        self._add("subbench", import_module("subbench.builtin"))
-        for entry in sorted(entry_points(group="subbench"), key=lambda entry: entry.name):
-            plugin = entry.dist.name if entry.dist else entry.name
-            try:
-                _check_version(entry)
-                self._add(plugin, entry.load())
-            except (Exception, SystemExit) as error:
-                self.problems[plugin] = (
-                    f"The plugin '{plugin}' failed to load and is left out: {describe_exception(error)}"
-                )
-            else:
-                self.versions[plugin] = entry.dist.version if entry.dist else ""
-                PLUGINS[package_of(entry.module)] = plugin
-        if files := list(files):
+        self._register("subbench", import_module("subbench.builtin"))
+        for entry_point in sorted(entry_points(group="subbench"), key=lambda entry_point: entry_point.name):
+            self._load_installed(entry_point)
+        distinct_files = {file.expanduser().resolve(): file for file in files}
+        if distinct_files:
             forget_files()
-        for file in {file.expanduser().resolve(): file for file in files}.values():
-            with plugin_errors(f"The plugin '{file}'"):
-                module = load_file(file)
-                PLUGINS.update({name: str(file) for name, loaded in LOADED.items() if loaded.module is module})
-                if not self._add(str(file), module):
-                    raise SubbenchError(f"The plugin '{file}' offers nothing. Mark its hooks with @subbench.hookimpl.")
+        for file in distinct_files.values():
+            self._load_file(file)
 
-    def _add(self, plugin: str, module: object) -> list[Registration]:
+    def resolve(self, kind: str, spec: object) -> Any:
+        """Return the component that a spec names, with its options set. An object stands for itself."""
+        if isinstance(spec, str):
+            return self.build(kind, *parse_spec(spec))
+        return self.build(kind, spec, {})
+
+    def build(self, kind: str, name: object, options: Mapping[str, str]) -> Any:
+        """Do as `resolve` does, for a spec that has been parsed."""
+        component: Any = self._find(kind, name) if isinstance(name, str) else name
+        _check_contract(kind, component)
+        return configure(component, options, f"The {kind} '{component.name}'")
+
+    def _load_installed(self, entry_point: EntryPoint) -> None:
+        distribution = entry_point.dist
+        plugin = distribution.name if distribution else entry_point.name
+        try:
+            if distribution:
+                _check_subbench_version(distribution.requires or ())
+            self._register(plugin, entry_point.load())
+        except (Exception, SystemExit) as error:
+            self.problems[plugin] = f"The plugin '{plugin}' failed to load and is left out: {describe_exception(error)}"
+        else:
+            self.versions[plugin] = distribution.version if distribution else ""
+            PLUGINS[package_of(entry_point.module)] = plugin
+
+    def _load_file(self, file: Path) -> None:
+        with plugin_errors(f"The plugin '{file}'"):
+            module = load_file(file)
+            for name, plugin_file in LOADED_FILES.items():
+                if plugin_file.module is module:
+                    PLUGINS[name] = str(file)
+            if not self._register(str(file), module):
+                raise SubbenchError(f"The plugin '{file}' offers nothing. Mark its hooks with @subbench.hookimpl.")
+
+    def _register(self, plugin: str, module: object) -> list[Registration]:
+        """Call a plugin's hooks, and keep what they return unless any of it is faulty."""
         # A manager for each plugin tells us who offers what, and keeps one plugin's fault from the others.
         manager = pluggy.PluginManager("subbench")
         manager.add_hookspecs(hookspecs)
         manager.register(module, plugin)
         manager.check_pending()
-        offers = [
-            Registration(kind, component if isinstance(component, Prefix) else _checked(kind, component), plugin)
-            for kind, (hook, _) in KINDS.items()
-            for components in getattr(manager.hook, hook)()
-            for component in components
-        ]
-        self.offers += offers
-        return offers
-
-    def resolve(self, kind: str, wanted: object) -> Any:
-        """The component that a spec names, with its options set. An object stands for itself."""
-        name, options = parse_spec(wanted) if isinstance(wanted, str) else (wanted, {})
-        return self.build(kind, name, options)
-
-    def build(self, kind: str, name: object, options: Mapping[str, str]) -> Any:
-        """`resolve`, for a spec that has been parsed."""
-        component = _checked(kind, self._find(kind, name) if isinstance(name, str) else name)
-        return configure(component, options, f"The {kind} '{component.name}'")
-
-    def _unknown(self, kind: str, name: str) -> SubbenchError:
-        nearest = did_you_mean(name, (offer.name for offer in self.offers if offer.kind == kind))
-        return SubbenchError(f"There is no {kind} '{name}'.{nearest} `subbench list` shows what is installed.")
+        registrations = []
+        for kind, declaration in KINDS.items():
+            call_hook = getattr(manager.hook, declaration.hook)
+            for component in chain.from_iterable(call_hook()):
+                if not isinstance(component, Prefix):
+                    _check_contract(kind, component)
+                registrations.append(Registration(kind, component, plugin))
+        self.registrations += registrations
+        return registrations
 
     def _find(self, kind: str, name: str) -> Any:
-        offers = [offer for offer in self.offers if offer.kind == kind]
+        """Look for the name itself, then for its prefix, and last ask the kind's default prefix."""
+        candidates = [registration for registration in self.registrations if registration.kind == kind]
         prefix, colon, rest = name.partition(":")
-        exact = [offer for offer in offers if offer.name == name]
-        prefixed = [offer for offer in offers if colon and offer.name == prefix + colon]
-        if not (exact or prefixed) and (package := _PACKAGES.get((kind, prefix))) and (colon or kind != "model"):
+        claims = [candidate for candidate in candidates if candidate.name == name]
+        if colon and not claims:
+            claims = [candidate for candidate in candidates if candidate.name == f"{prefix}:"]
+        if not claims:
+            self._refuse_if_our_plugin_is_missing(kind, name)
+            claims = [candidate for candidate in candidates if candidate.is_prefix and candidate.component.default]
+            rest = name
+        if len(claims) > 1:
+            plugins = " and ".join(f"'{claim.plugin}'" for claim in claims)
+            raise SubbenchError(f"The {kind} '{name}' is claimed by the plugins {plugins}. Keep only one.")
+        component = _make_component(claims[0], name, rest) if claims else None
+        if component is None:
+            nearest = did_you_mean(name, (candidate.name for candidate in candidates))
+            raise SubbenchError(f"There is no {kind} '{name}'.{nearest} `subbench list` shows what is installed.")
+        return component
+
+    def _refuse_if_our_plugin_is_missing(self, kind: str, name: str) -> None:
+        prefix, colon, _ = name.partition(":")
+        package = _OUR_PLUGINS.get((kind, prefix))
+        may_be_a_checkpoint = kind == "model" and not colon
+        if package and not may_be_a_checkpoint:
             advice = self.problems.get(package) or f"Install it from the folder plugins/{package} of subbench's source."
             raise SubbenchError(f"The {kind} '{name}' comes with the package {package}. {advice}")
-        defaults = [offer for offer in offers if isinstance(offer.component, Prefix) and offer.component.default]
-        claims = exact or prefixed or defaults
-        if not claims:
-            raise self._unknown(kind, name)
-        if len(claims) > 1:
-            plugins = " and ".join(f"'{offer.plugin}'" for offer in claims)
-            raise SubbenchError(f"The {kind} '{name}' is claimed by the plugins {plugins}. Keep only one.")
-        component = claims[0].component
-        if not isinstance(component, Prefix):
-            return component
-        if prefixed and not rest:
-            raise SubbenchError(f"The {kind} '{name}' needs a name after the colon.")
-        with plugin_errors(f"The plugin '{claims[0].plugin}'"):
-            built = component.build(rest if prefixed else name)
-        if built is None:
-            raise self._unknown(kind, name)
-        return built
 
 
-def _check_version(entry: EntryPoint) -> None:
-    """pip only warns when an upgrade of subbench leaves a plugin behind."""
-    for text in (entry.dist and entry.dist.requires) or ():
-        if re.match(r"subbench(?![\w.-])", text, re.IGNORECASE):
-            from packaging.requirements import Requirement
-
-            needed = Requirement(text)
-            applies = needed.marker is None or needed.marker.evaluate({"extra": ""})
-            if applies and not needed.specifier.contains(__version__, prereleases=True):
-                raise SubbenchError(f"it needs subbench{needed.specifier}, and this is {__version__}. Upgrade one.")
+def _make_component(registration: Registration, name: str, rest: str) -> Any:
+    """Return the registered component. A prefix builds one from the `rest` of the name, or declines with None."""
+    if not registration.is_prefix:
+        return registration.component
+    if not rest:
+        raise SubbenchError(f"The {registration.kind} '{name}' needs a name after the colon.")
+    with plugin_errors(f"The plugin '{registration.plugin}'"):
+        return registration.component.build(rest)
 
 
-def _checked(kind: str, component: Any) -> Any:
+def _check_subbench_version(requirements: Iterable[str]) -> None:
+    """Refuse a plugin that is for another release. pip only warns when an upgrade of subbench leaves one behind."""
+    for text in requirements:
+        if not re.match(r"subbench(?![\w.-])", text, re.IGNORECASE):
+            continue
+        from packaging.requirements import Requirement
+
+        requirement = Requirement(text)
+        applies = requirement.marker is None or requirement.marker.evaluate({"extra": ""})
+        if applies and not requirement.specifier.contains(__version__, prereleases=True):
+            raise SubbenchError(f"it needs subbench{requirement.specifier}, and this is {__version__}. Upgrade one.")
+
+
+def _check_contract(kind: str, component: object) -> None:
     protocol = KINDS[kind].protocol
     if isinstance(component, type):
         raise SubbenchError(f"The {kind} {component.__name__} is a class. Give an instance of it.")
@@ -174,4 +203,3 @@ def _checked(kind: str, component: Any) -> Any:
     if not isinstance(component, protocol):
         missing = [name for name in dir(protocol) if not name.startswith("_") and not hasattr(component, name)]
         raise SubbenchError(f"This {type(component).__name__} is no {kind}: it lacks {', '.join(missing)}.")
-    return component

@@ -1,4 +1,4 @@
-"""What a worker on another machine must have installed, to give the predictions that a cell's key promises."""
+"""Lists and checks what a worker must have installed, to give the predictions that a cell's key promises."""
 
 import socket
 from collections.abc import Mapping
@@ -7,65 +7,87 @@ from importlib import import_module, metadata
 
 from subbench.core.errors import SubbenchError, cause_of
 from subbench.core.version import __version__
-from subbench.registry.identity.component import user_packages_of
+from subbench.registry.identity.component import find_user_packages
 from subbench.registry.identity.source_hash import hash_package
-from subbench.registry.module_files import package_files, package_of
-from subbench.registry.plugin_errors import PLUGINS, code_of
-from subbench.registry.plugin_files.load import LOADED
+from subbench.registry.module_files import package_files
+from subbench.registry.plugin_errors import PLUGINS, defining_packages
+from subbench.registry.plugin_files.load import LOADED_FILES
 
-Requirements = Mapping[str, Mapping[str, str]]
-"""JSON: for each distribution its version, and for a plugin also its module and a hash of its source."""
+Requirement = Mapping[str, str]
+"""Any of: a distribution's "version"; a "module" that must import, or a "helper" that may be missing, with a hash of
+its "source"."""
+Requirements = Mapping[str, Requirement]
+"""JSON, by the name of a distribution or a module."""
 
 
 def requirements_of(model: object, versions: Mapping[str, str]) -> Requirements:
-    """A plugin file's code travels with the model, but for the helpers that only its functions import."""
-    packages = {package_of(code.__module__) for code in code_of(model)}
-    needs = {"subbench": {"version": __version__}}
-    for name in (packages & PLUGINS.keys()) - LOADED.keys():
-        if PLUGINS[name] in versions:
-            needs[PLUGINS[name]] = {"version": versions[PLUGINS[name]], **_source(name)}
-    for name in (name for package in packages & LOADED.keys() for name in LOADED[package].late):
-        with suppress(ImportError):  # A worker that really needs it will say so.
-            needs[name] = _source(name)
+    """List what a worker needs for the model. `versions` are those of the installed plugins."""
+    requirements = {"subbench": {"version": __version__}}
+    for package in dict.fromkeys(defining_packages(model)):
+        if package in LOADED_FILES:
+            # The rest of a plugin file's code travels with the model.
+            for helper in sorted(LOADED_FILES[package].late_helpers):
+                with suppress(ImportError):  # A worker that really needs it will say so.
+                    requirements[helper] = {"module": helper, "source": _import_and_hash(helper)}
+        elif PLUGINS.get(package) in versions:
+            plugin = PLUGINS[package]
+            requirements[plugin] = {"version": versions[plugin], "module": package, "source": _import_and_hash(package)}
     # A worker imports the user's other modules from the disk, where they may have been edited since they were hashed.
-    for name in sorted(user_packages_of(model) - {"__main__", *LOADED, *PLUGINS}):
-        if package_files(name):
-            needs.setdefault(name, {"helper": name, "source": hash_package(name)})
-    return needs
+    for helper in sorted(find_user_packages(model) - {"__main__", *LOADED_FILES, *PLUGINS}):
+        if package_files(helper):
+            requirements.setdefault(helper, {"helper": helper, "source": hash_package(helper)})
+    return requirements
 
 
-def _source(module: str) -> dict[str, str]:
-    """It is imported now, so that an edit while the study runs doesn't reach this process."""
+def _import_and_hash(module: str) -> str:
+    """Import the module now, so that an edit while the study runs doesn't reach this process, and hash its source."""
     import_module(module)
-    return {"module": module, "source": hash_package(module)}
+    return hash_package(module)
 
 
 def check_needs(needs: Requirements) -> None:
-    """Call it on a worker, with a task's `needs`, before that task is unpickled there."""
-    worker = f"A worker on {socket.gethostname()}"
-    for name, need in needs.items():
-        wanted = f"Install {' '.join([name, need.get('version', '')]).strip()} there, as it is where the study began."
-        if "version" in need:
-            try:
-                version = __version__ if name == "subbench" else metadata.version(name)
-            except metadata.PackageNotFoundError:
-                raise SubbenchError(f"{worker} lacks the plugin '{name}'. {wanted}") from None
-            if version != need["version"]:
-                raise SubbenchError(f"{worker} has version {version} of '{name}'. {wanted}")
-        if "helper" in need and package_files(name):  # A worker that lacks it may have been sent its code.
-            with suppress(Exception):  # A task that really needs it will fail, and say why.
-                import_module(name)
-            if hash_package(name) != need["source"]:
-                raise SubbenchError(
-                    f"{worker} has other source code for the module '{name}' than the study began with. "
-                    "If you edited it, run the study again. If not, copy it there."
-                )
-        if "module" in need:
-            try:
-                source = _source(need["module"])["source"]
-            except Exception as error:
-                raise SubbenchError(
-                    f"{worker} can't import the plugin '{name}' ({cause_of(error)}). {wanted}"
-                ) from error
-            if source != need["source"]:
-                raise SubbenchError(f"{worker} has other source code for the plugin '{name}'. {wanted}")
+    """Raise `SubbenchError` unless this process has the subbench, plugins and source that a task's `needs` name."""
+    for name, requirement in needs.items():
+        if "version" in requirement:
+            _check_version(name, requirement)
+        if "helper" in requirement:
+            _check_helper(name, requirement)
+        if "module" in requirement:
+            _check_module(name, requirement)
+
+
+def _check_version(name: str, requirement: Requirement) -> None:
+    try:
+        version = __version__ if name == "subbench" else metadata.version(name)
+    except metadata.PackageNotFoundError:
+        raise _install_error(f"lacks the plugin '{name}'", name, requirement) from None
+    if version != requirement["version"]:
+        raise _install_error(f"has version {version} of '{name}'", name, requirement)
+
+
+def _check_helper(name: str, requirement: Requirement) -> None:
+    if not package_files(name):  # A worker that lacks it may have been sent its code.
+        return
+    with suppress(Exception):  # A task that really needs it will fail, and say why.
+        import_module(name)
+    if hash_package(name) != requirement["source"]:
+        raise SubbenchError(
+            f"A worker on {socket.gethostname()} has other source code for the module '{name}' than the study began "
+            "with. If you edited it, run the study again. If not, copy it there."
+        )
+
+
+def _check_module(name: str, requirement: Requirement) -> None:
+    try:
+        source_hash = _import_and_hash(requirement["module"])
+    except Exception as error:
+        raise _install_error(f"can't import the plugin '{name}' ({cause_of(error)})", name, requirement) from error
+    if source_hash != requirement["source"]:
+        raise _install_error(f"has other source code for the plugin '{name}'", name, requirement)
+
+
+def _install_error(fault: str, name: str, requirement: Requirement) -> SubbenchError:
+    release = f"{name} {requirement.get('version', '')}".strip()
+    return SubbenchError(
+        f"A worker on {socket.gethostname()} {fault}. Install {release} there, as it is where the study began."
+    )

@@ -1,4 +1,4 @@
-"""For plugin authors' tests: the checks of `subbench plugin check`, and the data that they run on."""
+"""Gives plugin authors' tests the checks of `subbench plugin check`, and the data that they run on."""
 
 from subbench.testing.checks import Outcome, check, check_plugin
 from subbench.testing.fixtures import examples, odd_examples, tiny_checkpoint

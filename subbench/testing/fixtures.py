@@ -1,4 +1,4 @@
-"""Examples and checkpoints that need no download."""
+"""Makes examples and checkpoints that need no download."""
 
 from pathlib import Path
 from typing import Literal
@@ -9,12 +9,12 @@ from subbench.core.example import Answer, Example
 
 
 def examples(split: Split = "train", count: int = 200) -> list[Example]:
-    """The first of the demo's generated examples, of which "train" has 2,000 and "test" 400."""
+    """Return the first of the demo's generated examples, of which "train" has 2,000 and "test" 400."""
     return Demo().load(split)[:count]
 
 
 def odd_examples() -> list[Example]:
-    """Valid examples of the kinds that code tends to forget. Each id says what is odd about it."""
+    """Return valid examples of the kinds that code tends to forget. Each id says what is odd about it."""
     return [
         Example("unanswerable", "Ada met Bob.", "Who left?"),
         Example("answer-not-in-context", "Ada met Bob.", "Who met Bob?", (Answer("Lovelace"),)),
@@ -26,8 +26,9 @@ def odd_examples() -> list[Example]:
 
 
 def tiny_checkpoint(folder: Path, architecture: Literal["bert", "t5", "llama"] = "bert") -> Path:
-    """Saves in `folder` a model of random weights, whose tokenizer knows the words of `examples`."""
+    """Save in `folder` a model of random weights, whose tokenizer knows the words of `examples`."""
     from subbench.training.tiny_checkpoints import save_tiny
 
-    save_tiny(folder, architecture, (f"{e.context} {e.question}" for e in examples(count=2000)))
+    texts = [f"{example.context} {example.question}" for example in examples(count=2000)]
+    save_tiny(folder, architecture, texts)
     return folder

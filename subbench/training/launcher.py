@@ -1,4 +1,4 @@
-"""The processes that `torchrun` or `accelerate launch` started, training one cell after another together.
+"""Trains each cell in all the processes that `torchrun` or `accelerate launch` started.
 
 The first process runs the study. The others only wait for its cells, so nothing else is read, written or said twice.
 """
@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
-import cloudpickle
 import torch
 import torch.distributed as dist
 
@@ -17,87 +16,107 @@ from subbench.core.console import announce
 from subbench.core.contracts import Failure, Result, Task
 from subbench.core.errors import SubbenchError, cause_of
 from subbench.core.monitor import Progress
-from subbench.execution.worker import Data, Worker, to_send
-from subbench.registry.worker_requirements import check_needs
+from subbench.core.optional_members import ModelDefaults, with_defaults
+from subbench.execution.packed_task import Data, PackedTask, pack_task
+from subbench.execution.worker import Worker
 from subbench.training.hardware import plain_accelerator, sharing
 
-_FOR_PLANNING = timedelta(days=30)
-_FOR_THE_OTHERS_TO_FAIL = timedelta(seconds=20)
+_NO_TIMEOUT = timedelta(days=30)
+"""The first process may take any time to plan a study, or to train a model by itself."""
+_TIME_FOR_OTHERS_TO_FAIL = timedelta(seconds=20)
 
 
 class LauncherExecutor:
-    """An executor in the first process."""
+    """In the first process this is the study's executor. In the others, `follow` helps with its cells."""
 
-    name, lazy = "launcher", True
+    name = "launcher"
+    lazy = True
 
     def __init__(self) -> None:
         self.leads: bool = plain_accelerator().is_main_process
-        # Apart from the trainer's group, whose timeout is minutes, and which a failed cell may leave blocked.
-        self._group = dist.new_group(backend="gloo", timeout=_FOR_PLANNING)
+        # This is apart from the trainer's group, whose timeout is minutes, and which a failed cell may leave blocked.
+        self._group = dist.new_group(backend="gloo", timeout=_NO_TIMEOUT)
         self._worker = Worker()
-        self._tests: set[str] = set()
-        self.broken = False
+        self._tests_sent: set[str] = set()
+        self._is_inside_cell = False
 
     def map(self, tasks: Iterable[Task], data: Data, watch: Callable[[Progress], None]) -> Iterator[Result | Failure]:
         for task in tasks:
-            if not getattr(task.model, "data_parallel", False):
+            if with_defaults(task.model, ModelDefaults).data_parallel:
+                yield self._lead_cell(task, data, watch)
+            else:
                 yield self._worker.run(task, data, watch)
-                continue
-            needed = to_send(task, data, self._tests)
-            self.share((task.needs, cloudpickle.dumps((task, needed))))
-            for fault in filter(None, self._gather("")):
-                raise SubbenchError(fault)
-            self._tests.add(task.test)
-            yield self._run(task, data, watch)
 
     def follow(self) -> None:
-        while message := self.share(None):
+        """Help with each cell that the first process sends, until it has no more."""
+        while packed := self._broadcast(None):
             fault = ""
             try:
-                check_needs(message[0])
-                task, data = cloudpickle.loads(message[1])
+                task, data = self._worker.unpack(packed)
             except Exception as error:
                 fault = cause_of(error)
-            if not any(self._gather(fault)):
-                self._run(task, data, lambda _: None)
+            if not self._gather_fault(fault):
+                self._train_together(task, data, lambda _: None)
 
-    def share(self, message: Any) -> Any:
-        """The first process's `message`."""
-        box = [message]
-        dist.broadcast_object_list(box, src=0, group=self._group)
-        return box[0]
+    def release_followers(self) -> None:
+        """Tell the other processes that no more cells will come. Those that were left inside a cell can't be told."""
+        if self.leads and not self._is_inside_cell:
+            self._broadcast(None)
 
-    def _gather(self, fault: str) -> list[str]:
-        faults = [""] * dist.get_world_size()
-        dist.all_gather_object(faults, fault, group=self._group)
-        return faults
+    def _lead_cell(self, task: Task, data: Data, watch: Callable[[Progress], None]) -> Result | Failure:
+        packed = pack_task(task, data, self._tests_sent)
+        if isinstance(packed, Failure):
+            return packed
+        self._broadcast(packed)
+        # No process may start to train unless all can, or it would wait for the others' gradients.
+        if fault := self._gather_fault(""):
+            raise SubbenchError(fault)
+        self._tests_sent.add(task.test)
+        return self._train_together(task, data, watch)
 
-    def _run(self, task: Task, data: Data, watch: Callable[[Progress], None]) -> Result | Failure:
-        self.broken = True
+    def _train_together(self, task: Task, data: Data, watch: Callable[[Progress], None]) -> Result | Failure:
+        self._is_inside_cell = True
         with sharing(True):
-            outcome = self._worker.run(task, data, watch)
-        fault = outcome.message if isinstance(outcome, Failure) else ""
+            result = self._worker.run(task, data, watch)
+        local_fault = result.message if isinstance(result, Failure) else ""
+        self._wait_for_others(local_fault)
+        fault = self._gather_fault(local_fault)
+        self._is_inside_cell = False
+        if fault and not local_fault:
+            return Failure(task.key, fault)
+        return result
+
+    def _wait_for_others(self, local_fault: str) -> None:
+        """Wait until all have left the cell. If this process alone has failed, end it."""
         try:
             arrival: Any = dist.all_reduce(torch.zeros(1), group=self._group, async_op=True)
-            arrival.wait(_FOR_THE_OTHERS_TO_FAIL if fault else _FOR_PLANNING)
+            arrival.wait(_TIME_FOR_OTHERS_TO_FAIL if local_fault else _NO_TIMEOUT)
         except RuntimeError as error:
             # The others still wait for this one's gradients, and only the launcher can stop them. It does when a
             # process ends, which in the usual way would wait for them too.
-            said = fault or cause_of(error)
-            announce(f"Error: process {dist.get_rank()} failed, so all stop. {said}\nFinished cells are kept.")
+            cause = local_fault or cause_of(error)
+            announce(f"Error: process {dist.get_rank()} failed, so all stop. {cause}\nFinished cells are kept.")
             os._exit(1)
-        faults = self._gather(fault)
-        self.broken = False
-        return outcome if fault or not any(faults) else Failure(task.key, next(filter(None, faults)))
+
+    def _broadcast(self, packed: PackedTask | None) -> PackedTask | None:
+        """Return, in every process, what the first process passed."""
+        messages = [packed]
+        dist.broadcast_object_list(messages, src=0, group=self._group)
+        return messages[0]
+
+    def _gather_fault(self, local_fault: str) -> str:
+        """Gather the faults of all the processes, and return the first. It is empty if none had one."""
+        faults = [""] * dist.get_world_size()
+        dist.all_gather_object(faults, local_fault, group=self._group)
+        return next(filter(None, faults), "")
 
 
 @contextmanager
 def join_launcher() -> Iterator[LauncherExecutor]:
-    """Inside it, a trainer works alone unless the team has given it a cell."""
-    team = LauncherExecutor()
+    """Yield this process's executor. Inside the block, a trainer works alone unless that has given it a cell."""
+    executor = LauncherExecutor()
     try:
         with sharing(False):
-            yield team
+            yield executor
     finally:
-        if team.leads and not team.broken:
-            team.share(None)
+        executor.release_followers()

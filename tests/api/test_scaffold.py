@@ -1,4 +1,4 @@
-"""From an empty folder to a package that someone else installs."""
+"""A new plugin goes from an empty folder to a package that someone else installs."""
 
 import json
 import os
@@ -18,16 +18,16 @@ KINDS = ("axis", "model", "metric", "dataset")
 
 
 def shell(script, folder, environment):
-    """Runs it as a user would who has activated `environment`."""
+    """Run the script as a user would who has activated `environment`."""
     git = {f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
     variables = os.environ | git | {"PATH": f"{environment / 'bin'}{os.pathsep}{os.environ['PATH']}", "PYTHONPATH": ""}
-    done = subprocess.run(["bash", "-euc", script], cwd=folder, env=variables, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+    process = subprocess.run(["bash", "-euc", script], cwd=folder, env=variables, capture_output=True, text=True)
+    assert process.returncode == 0, process.stdout + process.stderr
+    return process.stdout
 
 
-def borrowing(folder):
-    """An environment that takes its libraries from ours, so that it needs no download."""
+def make_environment(folder):
+    """Make an environment that takes its libraries from ours, so that it needs no download."""
     venv.create(folder, symlinks=True)
     (site,) = folder.glob("lib/python*/site-packages")
     (site / "ours.pth").write_text(f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})\n")
@@ -45,24 +45,29 @@ def try_scaffolds(folder, environment):
     listed = json.loads(shell("subbench list --format json", folder, environment))
     for kind in KINDS:
         assert (kind, f"my_{kind}", f"subbench-my-{kind}") in [(r["kind"], r["name"], r["plugin"]) for r in listed]
-        own = folder / f"subbench-my-{kind}"
-        assert "2 passed" in shell("pytest -q", own, environment)
-        assert "failed" not in shell(f"subbench plugin check my-{kind}", own, environment)
-        (study,) = re.findall("^subbench run .*", (own / "README.md").read_text(), re.M)
+        package = folder / f"subbench-my-{kind}"
+        assert "2 passed" in shell("pytest -q", package, environment)
+        assert "failed" not in shell(f"subbench plugin check my-{kind}", package, environment)
+        (study,) = re.findall("^subbench run .*", (package / "README.md").read_text(), re.M)
         assert f"my_{kind}" in shell(study, folder, environment)
 
 
+@pytest.mark.integration
 def test_each_scaffold_installs_passes_and_runs_with_no_edit(tmp_path):
-    try_scaffolds(tmp_path, borrowing(tmp_path / "env"))
+    try_scaffolds(tmp_path, make_environment(tmp_path / "env"))
 
 
+@pytest.mark.integration
 def test_the_tutorial_runs_up_to_the_upload(tmp_path):
-    environment, folder = borrowing(tmp_path / "env"), tmp_path / "work"
+    environment, folder = make_environment(tmp_path / "env"), tmp_path / "work"
     folder.mkdir()
     tutorial = (ROOT / "docs" / "tutorial.md").read_text().partition("## Upload")[0]
     script = ""
     for language, file, code in re.findall(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```', tutorial, re.M | re.S):
-        script += f"cat > {file} <<'END'\n{code}END\n" if file else code * (language == "sh")
+        if file:
+            script += f"cat > {file} <<'END'\n{code}END\n"
+        elif language == "sh":
+            script += code
     printed = shell(script.replace("python -m build", "python -m build --no-isolation"), folder, environment)
     assert "2 passed" in printed
     assert printed.count("f1 of baseline on lists.jsonl, tested on each commas") == 2

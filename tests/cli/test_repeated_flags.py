@@ -2,12 +2,9 @@
 
 import pytest
 import typer
-from fakes import Toy
 
-import subbench
 from subbench import SubbenchError
 from subbench.cli import app
-from subbench.study.suites import expand_suite
 
 
 def refusal(*arguments):
@@ -59,25 +56,3 @@ def test_the_same_value_twice_is_harmless(cli):
     twice = cli(*once, "--dataset=demo", "--quiet")
     assert twice.returncode == 0
     assert twice.stdout == cli(*once).stdout
-
-
-@pytest.mark.parametrize("table", ["", "[[study]]\n"])
-def test_a_suite_may_not_give_one_key_in_two_spellings(tmp_path, table):
-    suite = tmp_path / "suite.toml"
-    suite.write_text(f"{table}learning-rate = 1e-3\nlearning_rate = 3e-4\n")
-    with pytest.raises(SubbenchError, match="both 'learning-rate' and 'learning_rate'"):
-        subbench.run(suite=suite)
-
-
-def test_a_study_overrides_its_suite_in_either_spelling(tmp_path):
-    suite = tmp_path / "suite.toml"
-    suite.write_text('axis = "random"\nmodel = "baseline"\nlearning-rate = 1e-3\n[[study]]\nlearning_rate = 3e-4\n')
-    assert [study.learning_rate for study in expand_suite("run", {"suite": suite})] == [3e-4]
-
-
-def test_a_python_call_may_use_either_spelling_but_not_two_values():
-    settings = {"axis": "random", "model": "baseline", "dataset": Toy(), "eval-size": 5}
-    assert expand_suite("run", settings)[0].eval_size == 5
-    assert expand_suite("run", settings | {"eval_size": 5})[0].eval_size == 5
-    with pytest.raises(SubbenchError, match="both 'eval-size' and 'eval_size'"):
-        subbench.run(**settings, eval_size=6)

@@ -54,17 +54,17 @@ def shell(tmp_path, install):
 
 @pytest.mark.parametrize("command", ["list", "list --format json", "--help", "--version", "plugin new mine", STUDY])
 def test_a_full_stdout_is_a_clear_error(shell, command):
-    done = shell(f"-m subbench {command} >/dev/full")
-    assert done.returncode == 1
-    assert "Traceback" not in done.stderr
-    assert "Error: Can't write to stdout (No space left on device)" in done.stderr.splitlines()[-1]
+    process = shell(f"-m subbench {command} >/dev/full")
+    assert process.returncode == 1
+    assert "Traceback" not in process.stderr
+    assert "Error: Can't write to stdout (No space left on device)" in process.stderr.splitlines()[-1]
 
 
 @pytest.mark.parametrize("command", ["list", "--help"])
 @pytest.mark.parametrize("redirection", [">&{broken}", ">&-"])
 def test_a_closed_stdout_is_no_error(shell, command, redirection):
-    done = shell(f"-m subbench {command} {redirection}")
-    assert (done.returncode, done.stderr) == (0, "")
+    process = shell(f"-m subbench {command} {redirection}")
+    assert (process.returncode, process.stderr) == (0, "")
 
 
 @pytest.mark.parametrize("workers", [1, 2])
@@ -79,9 +79,9 @@ def test_every_cell_is_stored_whatever_happens_to_the_output(shell, workers, red
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_a_plugin_may_be_the_first_to_meet_a_full_stderr(shell, workers):
-    done = shell(f"-m subbench {STUDY} --workers {workers} --quiet 2>/dev/full")
-    assert done.returncode == 0
-    assert done.stdout == shell(f"-m subbench {STUDY} --quiet").stdout
+    process = shell(f"-m subbench {STUDY} --workers {workers} --quiet 2>/dev/full")
+    assert process.returncode == 0
+    assert process.stdout == shell(f"-m subbench {STUDY} --quiet").stdout
 
 
 @pytest.mark.parametrize("redirection", [">&{broken} 2>&1", "2>/dev/full"])
@@ -95,11 +95,11 @@ def test_a_script_trains_every_cell_too(shell, tmp_path, redirection):
 @pytest.mark.parametrize(("command", "status"), [("run --axis nothing", 1), ("run --nothing", 2)])
 @pytest.mark.parametrize("redirection", [">&{broken} 2>&1", "2>/dev/full", "2>&-"])
 def test_an_error_keeps_its_status_when_it_cannot_be_printed(shell, command, status, redirection):
-    done = shell(f"-m subbench {command} {redirection}")
-    assert (done.returncode, done.stdout) == (status, "")
+    process = shell(f"-m subbench {command} {redirection}")
+    assert (process.returncode, process.stdout) == (status, "")
 
 
 def test_a_stdout_that_lacks_a_character_still_gets_the_results(shell):
-    done = shell(f"-m subbench {STUDY}", PYTHONIOENCODING="ascii")
-    assert done.returncode == 0
-    assert "100.0" in done.stdout
+    process = shell(f"-m subbench {STUDY}", PYTHONIOENCODING="ascii")
+    assert process.returncode == 0
+    assert "100.0" in process.stdout

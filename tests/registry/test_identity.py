@@ -81,6 +81,13 @@ def late():
 def late_submodule():
     from toolkit import lazy
     return lazy.K
+def late_alias():
+    import toolkit.lazy as other
+    return other.K
+def makes_class():
+    class Inner:
+        size = K
+    return Inner
 def large(k):
     array = numpy.zeros(100_000)
     array[50_000] = k
@@ -119,6 +126,8 @@ CASES = {
     "helper in a method": Model(late),
     "submodule": Model(lambda: toolkit.settings.K),
     "submodule in a method": Model(late_submodule),
+    "alias in a method": Model(late_alias),
+    "class in a function": Model(makes_class),
     "unchanged": Model(1),
 }
 for name, model in CASES.items():
@@ -141,12 +150,12 @@ HELPERS = {
 # Each key is made twice. In between, the models are used and other things happen in the process.
 PRINT_KEYS = """
 import copy, json
-from subbench.registry.identity.component import identity
+from subbench.registry.identity.component import component_identity
 from subbench.registry.registry import Registry
 def make_keys():
-    offers = Registry(FILES).offers
-    models = CASES.values() if "CASES" in globals() else [o.component for o in offers if "mine" in o.plugin]
-    return {model.name: (identity("model", model, ""), model) for model in models}
+    registrations = Registry(FILES).registrations
+    models = CASES.values() if "CASES" in globals() else [r.component for r in registrations if "mine" in r.plugin]
+    return {model.name: (component_identity("model", model, ""), model) for model in models}
 first = make_keys()
 for k, (_, model) in enumerate(first.values()):
     copy.copy(model)
@@ -156,9 +165,18 @@ for k, (_, model) in enumerate(first.values()):
 import toolkit.unrelated
 print(json.dumps([{name: key for name, (key, _) in keys.items()} for keys in (first, make_keys())]))
 """
+# As IPython runs a cell: its source is in no file, but in `linecache`.
+NOTEBOOK = """
+import linecache, pathlib
+cell = pathlib.Path(__file__).with_name("mine.py").read_text()
+linecache.cache["<cell 1>"] = len(cell), None, cell.splitlines(keepends=True), "<cell 1>"
+names = {}
+exec(compile(cell, "<cell 1>", "exec"), names)
+FILES, CASES = [], names["CASES"]
+"""
 SCRIPTS = {
     "script": MODELS + "FILES = []",
-    "notebook": "FILES, names = [], {}\nexec(open(__file__[:-7] + 'mine.py').read(), names)\nCASES = names['CASES']",
+    "notebook": NOTEBOOK,
     "module": "from mine import CASES\nFILES = []",
     "plugin file": "import pathlib\nFILES = [pathlib.Path(__file__).with_name('mine.py')]",
     "installed": "FILES = []",
@@ -180,11 +198,11 @@ def write_project(folder, setting):
 
 
 def run_python(script, folder, **environment):
-    done = subprocess.run(
+    process = subprocess.run(
         [sys.executable, script], cwd=folder, env=os.environ | environment, capture_output=True, text=True
     )
-    assert (done.returncode, done.stderr) == (0, "")
-    return json.loads(done.stdout)
+    assert (process.returncode, process.stderr) == (0, "")
+    return json.loads(process.stdout)
 
 
 def keys_of_project(folder, k, hash_seed):
@@ -215,7 +233,7 @@ def test_an_edit_to_a_helpers_helper_changes_every_key(tmp_path, setting):
 
 TENSORS = """
 import json, pandas, torch
-from subbench.registry.identity.component import identity
+from subbench.registry.identity.component import component_identity
 class Model:
     def __init__(self, value):
         self.value = value
@@ -226,10 +244,11 @@ def tensor(k):
     return torch.tensor(k, dtype=torch.bfloat16)
 def frame(k):
     return pandas.DataFrame({"word": ["a"] * 999, "count": [0] * 500 + [k] + [0] * 498})
-print(json.dumps([identity("model", Model(make(k)), "") for make in (layer, tensor, frame) for k in (1, 2)]))
+print(json.dumps([component_identity("model", Model(make(k)), "") for make in (layer, tensor, frame) for k in (1, 2)]))
 """
 
 
+@pytest.mark.integration
 def test_tensors_networks_and_frames_are_known_by_their_values(tmp_path):
     (script := tmp_path / "main.py").write_text(TENSORS)
     keys = run_python(script, tmp_path, PYTHONHASHSEED="1")
@@ -371,6 +390,46 @@ def test_a_worker_refuses_a_helper_that_was_edited_since_the_study_began(module_
         subbench.check_needs(needs)
 
 
+READS_STATE = "def count():\n    import edited as other\n    return other.count()"
+
+
+@pytest.mark.parametrize("source", ["missing", "edited"])
+def test_a_function_whose_imports_cannot_be_read_is_never_reused(module_of_mine, tmp_path, capsys, source):
+    file = tmp_path / "cell.py"
+    if source == "edited":
+        file.write_text("def count():\n    return 1")
+    names = {"__name__": "prompt"}
+    exec(compile(READS_STATE, file, "exec"), names)
+    model = Words(names["count"])
+    assert key(model) != key(model)
+    assert "depends on the module 'edited' if count imports that" in capsys.readouterr().err
+
+
+def test_an_edit_that_only_moves_a_function_leaves_its_imports_known(module_of_mine, tmp_path):
+    file = tmp_path / "cell.py"
+    file.write_text("\n" * 9 + READS_STATE)
+    names = {"__name__": "prompt"}
+    exec(compile(READS_STATE, file, "exec"), names)
+    model = Words(names["count"])
+    before = key(model)
+    assert key(model) == before
+    sys.modules["edited"].count = lambda: 2
+    assert key(model) != before
+
+
+@dataclass(frozen=True)
+class HasAttribute(Parrot):
+    edited: int = 1
+
+    def count(self):
+        return self.edited
+
+
+def test_a_script_that_is_named_like_an_attribute_is_not_run(module_of_mine):
+    assert key(HasAttribute()) == key(HasAttribute())
+    assert "edited" not in sys.modules
+
+
 @dataclass(frozen=True)
 class Threaded(Parrot):
     threads: int = subbench.option(1, "How many threads.", affects_results=False)
@@ -386,8 +445,8 @@ class Weighted(subbench.Encoder):
     weights: object = None
 
 
-def prepared_key(wanted):
-    entry = models.resolve_model(Registry(), wanted)
+def prepared_key(model):
+    entry = models.resolve_model(Registry(), model)
     return models.prepare_model(entry, subbench.Setup(subbench.Recipe(), {}), trains=True).record.key
 
 
@@ -414,12 +473,13 @@ folder = os.environ["CHECKPOINT"]
 specs = [f"{prefix}:{folder}" for prefix in ("debias", "seq2seq", "fewshot")]
 specs += [f"openai:x:url=http://127.0.0.1:1/v1,concurrency={len(folder)},label=a{len(folder)}", "scaffolded"]
 def key(spec):
-    entry = models.entry(Registry([pathlib.Path("scaffolded.py")]), spec)
-    return models.prepared(entry, subbench.Setup(subbench.Recipe(), {}), trains=True).record.key
+    entry = models.resolve_model(Registry([pathlib.Path("scaffolded.py")]), spec)
+    return models.prepare_model(entry, subbench.Setup(subbench.Recipe(), {}), trains=True).record.key
 print(json.dumps([key(spec) for spec in specs * 2]))
 """
 
 
+@pytest.mark.integration
 def test_our_plugins_models_keep_their_keys(tmp_path, checkpoints):
     pytest.importorskip("subbench_debias")
     pytest.importorskip("subbench_generative")

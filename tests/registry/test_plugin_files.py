@@ -1,5 +1,8 @@
+"""A `--plugin` file and its helpers are loaded afresh, hashed, and sent to workers."""
+
 import json
 import os
+import pickle
 import sys
 import textwrap
 import time
@@ -104,8 +107,8 @@ def test_any_edit_to_the_file_gives_its_models_new_cells(file, old, new):
 
 @pytest.mark.parametrize("built", ["[1]", "{'a': 1}", "lambda: 1"])
 def test_whatever_the_hook_gives_a_model_is_part_of_it(file, built):
-    one, two = (FILE.replace("Mine(), ", f"Mine(extra={text}), ") for text in (built, built.replace("1", "2")))
-    assert key(file, one) != key(file, two)
+    first, second = (FILE.replace("Mine(), ", f"Mine(extra={text}), ") for text in (built, built.replace("1", "2")))
+    assert key(file, first) != key(file, second)
 
 
 def test_a_module_beside_the_file_reaches_workers_and_cells_keys(file, cli):
@@ -114,8 +117,8 @@ def test_a_module_beside_the_file_reaches_workers_and_cells_keys(file, cli):
     lengths = []
     for words in "1", "1 + 1":
         (file.parent / "beside.py").write_text(f"WORDS = {words}")
-        done = cli(*study.split(), "--metric", "predicted_length", "--format", "json")
-        lengths.append({row["score"] for row in json.loads(done.stdout)})
+        process = cli(*study.split(), "--metric", "predicted_length", "--format", "json")
+        lengths.append({row["score"] for row in json.loads(process.stdout)})
     assert lengths == [{1}, {2}]
 
 
@@ -146,7 +149,10 @@ def test_a_store_never_loads_the_file(file, study, cli):
     ],
 )
 def test_a_file_that_cannot_serve_is_an_error(file, source, message):
-    file.unlink() if source is None else file.write_text(source)
+    if source is None:
+        file.unlink()
+    else:
+        file.write_text(source)
     with pytest.raises(SubbenchError, match=message):
         subbench.installed(plugin=file)
 
@@ -156,7 +162,7 @@ def test_a_file_as_windows_saves_it_is_the_same_plugin(file):
     assert key(file, "\ufeff" + textwrap.dedent(FILE).replace("\n", "\r\n")) == clean
 
 
-HELPED = """
+PLUGIN_TEMPLATE = """
 import os, sys
 from functools import lru_cache
 import subbench
@@ -180,24 +186,33 @@ class Model:
 def subbench_my_models():
     return [{model}]
 """
-BASE = "from words import N\nclass Base:\n" + HELPED.partition("class Model:\n")[2].partition("@subbench")[0].format(
-    name="mine", inside="", words="N"
-).replace("first(example.context, N)", "' '.join(example.context.split()[:N])")
+BASE = """
+from words import N
+
+class Base:
+    name = "mine"
+    def fingerprint(self):
+        return ""
+    def load(self):
+        return self
+    def run(self, sample, test, seed):
+        return [" ".join(example.context.split()[:N]) for example in test]
+"""
 
 
-def helped(top="", inside="", words="N", model="Model()", name="mine"):
-    return HELPED.format(top=top, inside=inside, words=words, model=model, name=name)
+def plugin_source(top="", inside="", words="N", model="Model()", name="mine"):
+    return PLUGIN_TEMPLATE.format(top=top, inside=inside, words=words, model=model, name=name)
 
 
 @pytest.mark.parametrize("workers", [1, 2])
 @pytest.mark.parametrize(
     "source",
     [
-        helped("from words import N"),
-        helped(inside="from words import N"),
-        helped("from base import Base", model="Base()"),
-        helped("sys.path.append(os.path.dirname(__file__) + '/src')\nfrom far_words import N"),
-        helped("N = int(os.environ['WORDS'])"),
+        plugin_source("from words import N"),
+        plugin_source(inside="from words import N"),
+        plugin_source("from base import Base", model="Base()"),
+        plugin_source("sys.path.append(os.path.dirname(__file__) + '/src')\nfrom far_words import N"),
+        plugin_source("N = int(os.environ['WORDS'])"),
     ],
     ids=["beside", "late", "class beside", "elsewhere", "environment"],
 )
@@ -213,22 +228,22 @@ def test_no_edit_within_one_python_session_is_missed(file, study, monkeypatch, s
             (file.parent / name).write_text(f"N = {words}")
             os.utime(file.parent / name, (moment, moment))  # Python's cache knows a file by its size and second.
         monkeypatch.setenv("WORDS", str(words))
-        found = study(plugin=file, model="mine", metric="predicted_length", workers=workers, control=False)
-        assert {row["score"] for row in found.rows} == {words}
+        results = study(plugin=file, model="mine", metric="predicted_length", workers=workers, control=False)
+        assert {row["score"] for row in results.rows} == {words}
 
 
 def test_two_files_whose_helpers_share_a_name_are_refused(tmp_path):
     for name in "xy":
         (tmp_path / name).mkdir()
         (tmp_path / name / "words.py").write_text("N = 1")
-        (tmp_path / name / "p.py").write_text(helped("from words import N", name=name))
+        (tmp_path / name / "p.py").write_text(plugin_source("from words import N", name=name))
     with pytest.raises(SubbenchError, match="x/words.py hides .*y/words.py"):
         subbench.installed(plugin=[tmp_path / "x" / "p.py", tmp_path / "y" / "p.py"])
 
 
 @pytest.mark.parametrize("name", ["time", "json"])
 def test_a_helper_named_like_a_module_of_pythons_is_refused(file, name):
-    file.write_text(helped(f"import {name}\nN = 1"))
+    file.write_text(plugin_source(f"import {name}\nN = 1"))
     (file.parent / f"{name}.py").write_text("N = 2")
     module = sys.modules[name]
     with pytest.raises(SubbenchError, match=f"hides .*{name}.py"):
@@ -237,7 +252,7 @@ def test_a_helper_named_like_a_module_of_pythons_is_refused(file, name):
 
 
 def test_a_plain_folder_named_like_a_library_is_not_read(file):
-    file.write_text(helped("import json\nN = 1"))
+    file.write_text(plugin_source("import json\nN = 1"))
     (file.parent / "json").mkdir()
     (file.parent / "json" / "old.py").write_text("print 'Python 2'")
     assert "mine" in {row["name"] for row in subbench.installed(plugin=file).rows}
@@ -249,7 +264,7 @@ def test_a_checkout_of_a_training_library_is_no_helper(file, tmp_path, monkeypat
     monkeypatch.syspath_prepend(checkout)
     monkeypatch.setitem(sys.modules, "accelerate", None)  # So that the real one is put back.
     del sys.modules["accelerate"]
-    file.write_text(helped("from accelerate import N"))
+    file.write_text(plugin_source("from accelerate import N"))
     subbench.installed(plugin=file)
     first = sys.modules["accelerate"]
     subbench.installed(plugin=file)
@@ -259,7 +274,7 @@ def test_a_checkout_of_a_training_library_is_no_helper(file, tmp_path, monkeypat
 def test_a_model_typed_into_a_notebook_is_known_by_its_attributes_and_helpers(study):
     def length(constant, attribute):
         names = {"__name__": "notebook"}
-        exec(helped(f"N = {constant}\ndef count(): return N", words="count() + self.more"), names)
+        exec(plugin_source(f"N = {constant}\ndef count(): return N", words="count() + self.more"), names)
         model = names["Model"]()
         model.more = attribute
         return study(model=model, metric="predicted_length").rows[0]["score"]
@@ -268,7 +283,12 @@ def test_a_model_typed_into_a_notebook_is_known_by_its_attributes_and_helpers(st
 
 
 def test_a_plugin_that_exits_is_an_error(file, cli):
-    file.write_text(helped(inside="sys.exit()"))
-    done = cli("run", "--plugin", file, "--model", "mine", "--suite", "demo")
-    assert done.returncode == 1
-    assert "SystemExit (mine.py, line" in done.stderr
+    file.write_text(plugin_source(inside="sys.exit()"))
+    process = cli("run", "--plugin", file, "--model", "mine", "--suite", "demo")
+    assert process.returncode == 1
+    assert "SystemExit (mine.py, line" in process.stderr
+
+
+def test_a_cached_function_of_a_library_is_still_pickled_by_its_name(file):
+    subbench.installed(plugin=file)
+    assert pickle.loads(pickle.dumps(subbench.text.count_words)) is subbench.text.count_words

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -50,11 +51,17 @@ TRIVIAL = ("--model", "slow", "--sizes", "1:340:1", "--seeds", "2", "--eval-size
 """1,360 cells."""
 
 
+class Milestone(NamedTuple):
+    time: float
+    megabytes: float
+
+
 class Lab:
     """Runs studies in `folder`, each under the command `prefix`."""
 
     def __init__(self, folder, prefix=(), **environment):
-        self.folder, self.prefix = folder, prefix
+        self.folder = folder
+        self.prefix = prefix
         self.environment = os.environ | {"OMP_NUM_THREADS": "1", "HF_HUB_OFFLINE": "1"} | environment
         folder.mkdir(exist_ok=True)
         (folder / "slow.py").write_text(PLUGIN)
@@ -89,40 +96,42 @@ class Lab:
         return rows_of(self.start(*arguments))
 
     def overhead(self, *arguments):
-        """Seconds a cell from the first finished to the last, and the driver's growth in megabytes over that time."""
-        seen = []
+        """Return the seconds that a trivial cell takes, and the driver's growth in megabytes over a study of them."""
+        milestones = []
         with self.start(*TRIVIAL, *arguments, "--format", "table") as process:
             for line in process.stderr:
                 if line.startswith(("[1/", "[100/", "[1360/")):
-                    seen.append((time.monotonic(), psutil.Process(process.pid).memory_info().rss / 1e6))
-                    if len(seen) == 3:
+                    milestones.append(Milestone(time.monotonic(), psutil.Process(process.pid).memory_info().rss / 1e6))
+                    if len(milestones) == 3:
                         process.communicate()
                         break
-        print(found := ((seen[2][0] - seen[0][0]) / 1360, seen[2][1] - seen[1][1]))
-        return found
+        first, hundredth, last = milestones
+        seconds = (last.time - first.time) / 1360
+        megabytes = last.megabytes - hundredth.megabytes
+        print(f"{1000 * seconds:.1f} ms a cell, {megabytes:.0f} MB of growth")
+        return seconds, megabytes
 
 
 def rows_of(process):
-    out, said = process.communicate(timeout=300)
-    assert process.returncode == 0, said
-    return json.loads(out)
+    stdout, stderr = process.communicate(timeout=300)
+    assert process.returncode == 0, stderr
+    return json.loads(stdout)
 
 
 def logged(path):
-    """Each start of a cell: its name, host and process."""
+    """Return each start of a cell, as its name, host and process."""
     return [line.split() for line in Path(path).read_text().splitlines()] if Path(path).exists() else []
 
 
 def until(condition, seconds=90):
-    end = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < end, "it didn't happen in time"
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it didn't happen in time"
         time.sleep(0.1)
-    return found
 
 
 def install_elsewhere(site, version):
-    """The plugin "far", in a folder to put on one side's PYTHONPATH."""
+    """Install the plugin "far" in a folder, and return that to put on one side's PYTHONPATH."""
     (info := site / f"far-{version}.dist-info").mkdir(parents=True)
     (site / "far.py").write_text(PLUGIN.replace('"slow"', '"far"'))
     (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: far\nVersion: {version}\n")
@@ -131,4 +140,6 @@ def install_elsewhere(site, version):
 
 
 def script(*commands):
-    return ["sh", "-ec", "; ".join(shlex.join(map(str, one)) if isinstance(one, list) else one for one in commands)]
+    """Return a command that runs these in turn. Each is a line for the shell, or a list of words."""
+    lines = [shlex.join(map(str, command)) if isinstance(command, list) else command for command in commands]
+    return ["sh", "-ec", "; ".join(lines)]

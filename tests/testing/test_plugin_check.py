@@ -47,7 +47,7 @@ import random
 
 @subbench.hookimpl
 def subbench_metrics():
-    return [subbench.FunctionMetric("it", lambda said, example: {})]
+    return [subbench.FunctionMetric("it", lambda prediction, example: {})]
 """
 DATASET = """
 import random
@@ -87,7 +87,7 @@ def model(run, init="pass"):
         (model(RECALL.format("SEEN")), "carries no state between cells"),
         (model("return [self.seen.setdefault(0, sample[0].id) for _ in test]"), "carries no state between cells"),
         (model("return ['a' for _ in test]", "self.lock = threading.Lock()"), "can be sent to a worker"),
-        (METRIC.format("100 * len(said.text) / len(example.context)"), "stays in its range"),
+        (METRIC.format("100 * len(prediction.text) / len(example.context)"), "stays in its range"),
         (METRIC.format("float('nan')"), "stays in its range"),
         (METRIC.format("random.random()"), "is deterministic"),
         (DATASET.format("{'context': 'a'}"), "gives valid examples"),
@@ -109,9 +109,9 @@ def test_state_in_a_files_globals_is_found_too(tmp_path):
 def test_the_command_fails_with_the_example_and_advice(tmp_path, cli):
     source = AXIS.format(assign='return [random.choice(["low", "high"]) for _ in sizes]')
     (tmp_path / "it.py").write_text("import subbench\n" + source)
-    done = cli("plugin", "check", "it.py")
-    assert done.returncode == 1
-    assert "failed is deterministic. Example 'test-" in " ".join(done.stdout.split())
+    process = cli("plugin", "check", "it.py")
+    assert process.returncode == 1
+    assert "failed is deterministic. Example 'test-" in " ".join(process.stdout.split())
 
 
 def test_authors_get_the_same_checks_as_assertions():

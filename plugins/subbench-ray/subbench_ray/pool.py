@@ -1,192 +1,211 @@
 """Keeps an actor on each free share of the cluster, and gives each idle one the next cell."""
 
-import os
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from math import inf
+from pathlib import Path
+from typing import Any
 
-import cloudpickle
 import ray
 from ray.exceptions import RayError, RayTaskError
-from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 import subbench
 from subbench import Example, Failure, Progress, Result, SubbenchError, Task
 from subbench_ray.actor import Actor
-
-if TYPE_CHECKING:
-    from subbench_ray import Ray
+from subbench_ray.nodes import Share, check_nodes
 
 _TRIES = 3
-_SECONDS_BETWEEN_LOOKS = 1.0
-_SECONDS_OF_PATIENCE = 30
+_SECONDS_BETWEEN_POLLS = 1.0
+_SECONDS_BEFORE_NOTICE = 30
+"""If no cell has been running for this long, the user is told what we are waiting for."""
 
 
 @dataclass
 class _Slot:
-    """`call` is what the actor is busy with: `task`, or else starting. It is None while the actor is idle."""
+    """An actor and what it is doing. Its `call` trains `task`, or else only ends once the actor has started."""
 
     actor: Any
     call: Any
     task: Task | None = None
-    report: Any = None
+    progress_call: Any = None
+
+    @property
+    def is_idle(self) -> bool:
+        return self.call is None
+
+    @property
+    def is_starting(self) -> bool:
+        return self.call is not None and self.task is None
 
 
-class Pool:
-    def __init__(self, asked: "Ray", data: Mapping[str, Sequence[Example]], watch: Callable[[Progress], None]) -> None:
-        self._most, self._watch, self._data = asked.workers, watch, ray.put(data)
-        self._gpus = min(1, ray.cluster_resources().get("GPU", 0)) if asked.gpus is None else asked.gpus
-        self._cpus = asked.cpus or int(os.environ.get("OMP_NUM_THREADS") or self._usual_cpus())
+class ActorPool:
+    """Trains cells on actors that each hold one `share` of a node."""
+
+    def __init__(
+        self,
+        share: Share,
+        most_workers: int | None,
+        data: Mapping[str, Sequence[Example]],
+        watch: Callable[[Progress], None],
+    ) -> None:
+        self._share = share
+        self._most_workers = most_workers
+        self._data = ray.put(data)
+        self._watch = watch
         self._slots: list[_Slot] = []
-        self._files: dict[str, dict[str, Any]] = {}
-        self._deaths: Counter[str] = Counter()
-        self._room, self._looked, self._patience = 1, 0.0, time.monotonic() + _SECONDS_OF_PATIENCE
+        self._waiting: deque[Task] = deque()
+        self._capacity = 1
+        self._files_by_model: dict[str, dict[str, Any]] = {}
+        self._deaths_by_cell: Counter[str] = Counter()
+        self._deaths_at_start = 0
+        self._last_poll = 0.0
+        self._notice_time = time.monotonic() + _SECONDS_BEFORE_NOTICE
 
     def map(self, tasks: Iterator[Task]) -> Iterator[Result | Failure]:
-        due: list[Task] = []
+        """Yield each task's result as it comes. A task is drawn only when the cluster has room for it."""
         try:
             while True:
-                self._look()
+                self._poll_cluster()
                 running = sum(slot.task is not None for slot in self._slots)
-                due += islice(tasks, max(0, self._room - running - len(due)))
-                if not due and not running:
+                self._waiting += islice(tasks, max(0, self._capacity - running - len(self._waiting)))
+                if not self._waiting and not running:
                     return
-                yield from self._give(due)
-                self._resize(len(due))
-                calls = [slot.call for slot in self._slots if slot.call]
-                ready, _ = ray.wait(calls, timeout=_SECONDS_BETWEEN_LOOKS)
-                for slot in [slot for slot in self._slots if slot.call in ready]:
-                    yield from self._collect(slot, due)
+                self._prepare_new_models()
+                yield from self._hand_out()
+                self._resize()
+                for slot in self._wait_for_calls():
+                    if result := self._finish_call(slot):
+                        yield result
         finally:
-            self._dismiss(list(self._slots))
+            self._stop_actors(list(self._slots))
 
-    def _usual_cpus(self) -> int:
-        """Up to 4, and few enough for every node, every GPU and every worker that was asked for to have its share."""
-        nodes = [has for node in _nodes() if (has := node["Resources"]).get("CPU")]
-        shares = [has["CPU"] * (self._gpus / has["GPU"] if self._gpus and has.get("GPU") else 1) for has in nodes]
-        return max(1, int(min(4, sum(has["CPU"] for has in nodes) / (self._most or 1) or 4, *shares)))
-
-    def _fits(self, node: dict[str, Any]) -> int:
-        has = node["Resources"]
-        return int(min(has.get("CPU", 0) / self._cpus, has.get("GPU", 0) / self._gpus if self._gpus else float("inf")))
-
-    def _look(self) -> None:
-        """At how many cells the cluster has room for now, and at how far those that run are."""
-        if time.monotonic() - self._looked < _SECONDS_BETWEEN_LOOKS:
+    def _poll_cluster(self) -> None:
+        """Ask how many cells the cluster has room for now, and how far those that run have got."""
+        now = time.monotonic()
+        if now - self._last_poll < _SECONDS_BETWEEN_POLLS:
             return
-        self._looked = time.monotonic()
-        self._room = self._most or sum(map(self._fits, _nodes())) or 1
-        for slot in (slot for slot in self._slots if slot.task):
-            self._patience = self._looked + _SECONDS_OF_PATIENCE
-            if slot.report is None:
-                slot.report = slot.actor.progress.remote()
-            elif ray.wait([slot.report], timeout=0)[0]:
-                try:
-                    if progress := ray.get(slot.report):
-                        self._watch(progress)
-                    slot.report = slot.actor.progress.remote()
-                except RayError:  # `_collect` meets the same death.
-                    pass
-        if self._looked > self._patience:
-            subbench.announce(f"Waiting for a Ray node with {self._cpus} CPUs and {self._gpus:g} GPUs free.")
-            self._patience = float("inf")
-
-    def _resize(self, waiting: int) -> None:
-        """An actor that no cell waits for gives its share back to the cluster."""
-        spare = [slot for slot in self._slots if not slot.task]
-        self._dismiss(spare[waiting:])
-        for _ in range(waiting - len(spare)):
-            maker: Any = ray.remote(Actor)
-            actor = maker.options(num_cpus=self._cpus, num_gpus=self._gpus, max_concurrency=2).remote(
-                self._data, self._cpus
-            )
-            self._slots.append(_Slot(actor, actor.progress.remote()))
-
-    def _dismiss(self, slots: Sequence[_Slot]) -> None:
-        if tidying := [slot.actor.tidy.remote() for slot in slots if slot.task or not slot.call]:
-            ray.wait(tidying, num_returns=len(tidying), timeout=_SECONDS_BETWEEN_LOOKS)
-        for slot in slots:
-            ray.kill(slot.actor)
-            self._slots.remove(slot)
-
-    def _give(self, due: list[Task]) -> Iterator[Failure]:
-        for task in (task for task in due if task.model_key not in self._files):
-            self._check_nodes(task.needs)
-            folder = getattr(task.model, "local_folder", None)
-            # Not what `Trainer` leaves beside a model, which is larger than the model.
-            files = (
-                [file for file in folder.iterdir() if file.is_file() and file.suffix not in (".pt", ".pth")]
-                if folder
-                else []
-            )
-            self._files[task.model_key] = {file.name: ray.put(file.read_bytes()) for file in files}
+        self._last_poll = now
+        self._capacity = self._most_workers or self._share.count_on_cluster() or 1
         for slot in self._slots:
-            while due and not slot.call:
-                task = due.pop(0)
-                try:
-                    content = cloudpickle.dumps(task)
-                except Exception as error:
-                    yield Failure(task.key, f"The model can't be sent to a worker: {error}")
+            if slot.task:
+                self._notice_time = now + _SECONDS_BEFORE_NOTICE
+                self._poll_progress(slot)
+        if now > self._notice_time:
+            subbench.announce(
+                f"Waiting for a Ray node with {self._share.cpus} CPUs and {self._share.gpus:g} GPUs free."
+            )
+            self._notice_time = inf
+
+    def _poll_progress(self, slot: _Slot) -> None:
+        """Pass on the actor's last answer, if that has come, and ask it again. This never waits."""
+        if slot.progress_call is None:
+            slot.progress_call = slot.actor.progress.remote()
+            return
+        answered, _ = ray.wait([slot.progress_call], timeout=0)
+        if answered:
+            with suppress(RayError):  # `_finish_call` meets the same death.
+                if progress := ray.get(slot.progress_call):
+                    self._watch(progress)
+                slot.progress_call = slot.actor.progress.remote()
+
+    def _prepare_new_models(self) -> None:
+        """Before a model's first cell, check the nodes and put the model's files into the object store."""
+        for task in self._waiting:
+            if task.model_key not in self._files_by_model:
+                check_nodes(task.needs, self._share)
+                folder = subbench.with_defaults(task.model, subbench.ModelDefaults).local_folder
+                self._files_by_model[task.model_key] = _upload_files(folder) if folder else {}
+
+    def _hand_out(self) -> Iterator[Failure]:
+        """Give each idle actor a waiting task, and yield a failure for any that can't be sent."""
+        for slot in self._slots:
+            while self._waiting and slot.is_idle:
+                task = self._waiting.popleft()
+                packed = subbench.pack_task(task)
+                if isinstance(packed, Failure):
+                    yield packed
                 else:
                     slot.task = task
-                    slot.call = slot.actor.run.remote(task.model_key, task.needs, content, self._files[task.model_key])
+                    slot.call = slot.actor.run.remote(packed, task.model_key, self._files_by_model[task.model_key])
 
-    def _check_nodes(self, needs: Any) -> None:
-        def fault(needs: Any, own: str) -> str:
-            # Defined here, so that it travels as code to a node that lacks our packages.
-            import importlib
-            import socket
+    def _resize(self) -> None:
+        """Keep one spare actor for each waiting task. Any other gives its share back to the cluster."""
+        spare = [slot for slot in self._slots if not slot.task]
+        self._stop_actors(spare[len(self._waiting) :])
+        for _ in range(len(self._waiting) - len(spare)):
+            self._start_actor()
 
-            for package in "subbench", own:
-                try:
-                    importlib.import_module(package)
-                except ImportError as error:
-                    name = package.replace("_", "-")
-                    return f"A worker on {socket.gethostname()} lacks {name} ({error}). Install it there."
-            try:
-                importlib.import_module("subbench").check_needs(needs)
-            except Exception as error:
-                return str(error)
-            return ""
+    def _start_actor(self) -> None:
+        remote_class: Any = ray.remote(Actor)
+        # The second thread answers `progress` while the first trains.
+        sized_class = remote_class.options(num_cpus=self._share.cpus, num_gpus=self._share.gpus, max_concurrency=2)
+        actor = sized_class.remote(self._data, self._share.cpus)
+        self._slots.append(_Slot(actor, call=actor.progress.remote()))
 
-        check: Any = ray.remote(fault)
-        calls = [
-            check.options(
-                num_cpus=0, scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=True)
-            ).remote(needs, __package__)
-            for node in filter(self._fits, _nodes())
-        ]
-        for found in filter(None, ray.get(calls)):
-            raise SubbenchError(found)
+    def _stop_actors(self, slots: Sequence[_Slot]) -> None:
+        cleanups = [slot.actor.remove_model_folders.remote() for slot in slots if not slot.is_starting]
+        if cleanups:
+            ray.wait(cleanups, num_returns=len(cleanups), timeout=_SECONDS_BETWEEN_POLLS)
+        for slot in slots:
+            self._kill_actor(slot)
 
-    def _collect(self, slot: _Slot, due: list[Task]) -> Iterator[Result | Failure]:
-        call, task, slot.call, slot.task = slot.call, slot.task, None, None
+    def _kill_actor(self, slot: _Slot) -> None:
+        ray.kill(slot.actor)
+        self._slots.remove(slot)
+
+    def _wait_for_calls(self) -> list[_Slot]:
+        """Wait until a call has ended or the next poll is due, and return the slots whose calls have ended."""
+        calls = [slot.call for slot in self._slots if not slot.is_idle]
+        ended, _ = ray.wait(calls, timeout=_SECONDS_BETWEEN_POLLS)
+        return [slot for slot in self._slots if slot.call in ended]
+
+    def _finish_call(self, slot: _Slot) -> Result | Failure | None:
+        """Make the slot idle, and return its cell's result if the call ended with one."""
+        call = slot.call
+        task = slot.task
+        slot.call = None
+        slot.task = None
         try:
-            outcome = ray.get(call)
+            result: Result | Failure = ray.get(call)
         except RayTaskError as error:
+            # A node that joined after the others were checked raises `SubbenchError` if it lacks something.
             if isinstance(error.cause, SubbenchError) or not task:
                 raise SubbenchError(str(error.cause)) from error
-            yield Failure(task.key, f"The model can't be sent to a worker: {error.cause}")
+            return Failure(task.key, f"The model can't be sent to a worker: {error.cause}")
         except RayError as error:
-            self._slots.remove(slot)
-            ray.kill(slot.actor)
-            self._deaths[key := task.key if task else ""] += 1
-            said = f"{self._deaths[key]} workers died. The last: {str(error).strip().splitlines()[0]}"
-            if task and self._deaths[key] < _TRIES:
-                subbench.announce("A Ray worker was lost. Its cell runs again on another.")
-                due.insert(0, task)
-            elif task:
-                yield Failure(task.key, f"On this cell, {said}")
-            elif self._deaths[key] >= _TRIES * self._room:
-                raise SubbenchError(f"As they started, {said}") from error
-        else:
-            del self._deaths[""]
+            self._kill_actor(slot)
             if task:
-                yield outcome
+                return self._retry_or_fail(task, error)
+            self._count_death_at_start(error)
+            return None
+        self._deaths_at_start = 0
+        return result if task else None
+
+    def _retry_or_fail(self, task: Task, death: RayError) -> Failure | None:
+        self._deaths_by_cell[task.key] += 1
+        deaths = self._deaths_by_cell[task.key]
+        if deaths >= _TRIES:
+            return Failure(task.key, f"On this cell, {_describe_deaths(deaths, death)}")
+        subbench.announce("A Ray worker was lost. Its cell runs again on another.")
+        self._waiting.appendleft(task)
+        return None
+
+    def _count_death_at_start(self, death: RayError) -> None:
+        self._deaths_at_start += 1
+        if self._deaths_at_start >= _TRIES * self._capacity:
+            raise SubbenchError(f"As they started, {_describe_deaths(self._deaths_at_start, death)}") from death
 
 
-def _nodes() -> list[dict[str, Any]]:
-    return [node for node in ray.nodes() if node["Alive"]]
+def _describe_deaths(count: int, last: RayError) -> str:
+    return f"{count} workers died. The last: {str(last).strip().splitlines()[0]}"
+
+
+def _upload_files(folder: Path) -> dict[str, Any]:
+    """Put a model's files into the object store, and return their references by name."""
+    # What `Trainer` leaves beside a model is larger than the model, and no use here.
+    files = [path for path in folder.iterdir() if path.is_file() and path.suffix not in (".pt", ".pth")]
+    return {file.name: ray.put(file.read_bytes()) for file in files}

@@ -20,7 +20,7 @@ RAY = Path(sys.executable).with_name("ray")
 QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_AUTH_MODE": "disabled"}
 
 
-def real(test):
+def needs_namespaces(test):
     return pytest.mark.slow(pytest.mark.skipif(os.geteuid() != 0, reason="making namespaces needs root")(test))
 
 
@@ -45,7 +45,7 @@ def test_an_address_where_nothing_listens_is_refused_at_once(tmp_path):
         assert "Can't use Ray at 127.0.0.1" in driver.communicate(timeout=60)[1]
 
 
-@real
+@needs_namespaces
 def test_a_local_ray_gives_the_rows_of_one_worker_with_little_overhead(tmp_path):
     lab = Lab(tmp_path, OFFLINE)
     models = lab.real_models()
@@ -55,7 +55,7 @@ def test_a_local_ray_gives_the_rows_of_one_worker_with_little_overhead(tmp_path)
     assert megabytes < 30
 
 
-@real
+@needs_namespaces
 def test_a_local_ray_listens_only_on_loopback_and_ctrl_c_leaves_nothing(tmp_path):
     # With a second address to choose from, as on any real machine.
     prefix = [
@@ -79,12 +79,12 @@ def test_a_local_ray_listens_only_on_loopback_and_ctrl_c_leaves_nothing(tmp_path
     addresses = {line.split()[3].rpartition(":")[0] for line in sockets.splitlines()}
     assert addresses
     assert addresses <= {"127.0.0.1", "[::ffff:127.0.0.1]", "[::1]"}
-    until(lambda: not any(one.is_running() and one.status() != "zombie" for one in family), 30)
+    until(lambda: not any(child.is_running() and child.status() != "zombie" for child in family), 30)
 
 
 @pytest.fixture
 def cluster(tmp_path):
-    """A head, and a second node that sees neither the driver's folder nor the head's."""
+    """Start a head, and a second node that sees neither the driver's folder nor the head's."""
     names = [f"subbench-{os.getpid()}-{side}" for side in "ab"]
     with ExitStack() as undo:
         sessions = undo.enter_context(TemporaryDirectory(prefix="ray-", ignore_cleanup_errors=True))  # A short path.
@@ -116,9 +116,12 @@ def cluster(tmp_path):
             )
             undo.enter_context(process)
             undo.callback(process.kill)
-            said = []
-            assert any("--block" in line or said.append(line) for line in process.stdout), "".join(said)
-            return process
+            printed = ""
+            for line in process.stdout:
+                if "--block" in line:  # Ray's last words once it is up.
+                    return process
+                printed += line
+            pytest.fail(printed)
 
         hidden = [["mount", "-t", "tmpfs", "none", folder] for folder in (lab.folder, sessions)]
         node(1, flags=["--head", "--include-dashboard=false"], PYTHONPATH=install_elsewhere(tmp_path / "site", "1.0"))
@@ -129,20 +132,22 @@ def cluster(tmp_path):
         )
 
 
-@real
+@needs_namespaces
 def test_a_study_survives_the_loss_of_a_node_that_shares_no_disk(cluster, tmp_path):
-    lab, second, log = cluster.lab, cluster.join(), tmp_path / "log"
+    lab = cluster.lab
+    second_node = cluster.join()
+    log = tmp_path / "log"
     models = (*lab.real_models(), "--seeds", "4")
     with lab.start(*models, "--model", f"slow:seconds=3,log={log}", *cluster.executor) as driver:
         until(lambda: [host for _, host, _ in logged(log)].count("node2") == 2, 200)
-        second.kill()
+        second_node.kill()
         rows = rows_of(driver)
     cells = [cell for cell, _, _ in logged(log)]
     assert len(cells) == len(set(cells)) + 1 == 9
     assert rows == lab.rows(*models, "--model", "slow", "--out", "calm")
 
 
-@real
+@needs_namespaces
 def test_a_node_with_another_version_of_a_plugin_is_named_before_any_training(cluster, tmp_path):
     cluster.join(PYTHONPATH=install_elsewhere(tmp_path / "other", "2.0"))
     driver = cluster.lab.start(

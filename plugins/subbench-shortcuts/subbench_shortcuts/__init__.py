@@ -1,4 +1,4 @@
-"""Axes for the shortcuts that QA models take, and a relaxed metric."""
+"""Adds axes for the shortcuts that QA models take, and a relaxed metric."""
 
 import subbench
 from subbench_shortcuts.answer_type import AnswerType

@@ -1,3 +1,5 @@
+"""The axes and the metric give the values that can be counted by hand."""
+
 import pytest
 
 from subbench import Answer, Example, SubbenchError, testing
@@ -5,12 +7,15 @@ from subbench_shortcuts.answer_type import AnswerType, answer_type
 from subbench_shortcuts.measures import answer_distance, contains, question_overlap
 
 
-def asking(context, question, answer, **more):
+def make_example(context, question, answer, **more):
     return Example("1", context, question, (Answer(answer, context.index(answer)),), **more)
 
 
 def test_overlap_is_the_share_of_the_questions_distinct_words():
-    assert question_overlap(asking("Ada's engine ran in 1843.", "When did Ada run the engine, Ada?", "1843")) == 100 / 3
+    assert (
+        question_overlap(make_example("Ada's engine ran in 1843.", "When did Ada run the engine, Ada?", "1843"))
+        == 100 / 3
+    )
     assert question_overlap(Example("1", "Text.", "?")) is None
 
 
@@ -25,7 +30,7 @@ def test_overlap_is_the_share_of_the_questions_distinct_words():
     ],
 )
 def test_distance_counts_words_to_the_nearest_content_word_outside_the_answer(context, question, answer, distance):
-    assert answer_distance(asking(context, question, answer)) == distance
+    assert answer_distance(make_example(context, question, answer)) == distance
 
 
 @pytest.mark.parametrize(
@@ -43,13 +48,13 @@ def test_answer_types(kind, answers):
 
 def test_answer_types_refuse_another_language():
     with pytest.raises(SubbenchError, match="only English"):
-        AnswerType().assign([asking("Das Haus.", "Was?", "Haus", language="de")])
+        AnswerType().assign([make_example("Das Haus.", "Was?", "Haus", language="de")])
 
 
 def test_contains_wants_whole_words_in_a_row():
-    example = asking("The New York Times", "Who?", "New York")
-    said = ["It is new york.", "York", "New Yorkshire", "York New", ""]
-    assert [contains(Answer(text), example) for text in said] == [100, 0, 0, 0, 0]
+    example = make_example("The New York Times", "Who?", "New York")
+    predictions = ["It is new york.", "York", "New Yorkshire", "York New", ""]
+    assert [contains(Answer(text), example) for text in predictions] == [100, 0, 0, 0, 0]
     assert [contains(Answer(text), Example("1", "a", "?")) for text in ("", "b")] == [100, 0]
 
 

@@ -4,16 +4,18 @@ import os
 import shutil
 import signal
 import subprocess
+import threading
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 import pytest
 from clusters import NEW_PROCESSES, OFFLINE, Lab, install_elsewhere, logged, rows_of, script, until
+from fakes import Parrot, Toy
 
 import subbench
 from subbench_slurm import Slurm, cluster
-from subbench_slurm.driver import grouped
+from subbench_slurm.driver import group_into_jobs
 
 CONFIG = """
 ClusterName=test
@@ -46,12 +48,12 @@ def test_short_cells_share_a_job_and_a_long_one_has_its_own():
     tasks = {
         name: SimpleNamespace(work=work) for name, work in zip("abcde", [10**5, 10**5, 10**5, 10**6, 1], strict=True)
     }
-    assert grouped(tasks, None) == [["a", "b", "c"], ["d"], ["e"]]
-    assert grouped(tasks, 2) == [["a", "b"], ["c", "d"], ["e"]]
+    assert group_into_jobs(tasks, None) == [["a", "b", "c"], ["d"], ["e"]]
+    assert group_into_jobs(tasks, 2) == [["a", "b"], ["c", "d"], ["e"]]
 
 
 @pytest.mark.parametrize(
-    ("asked", "expected"),
+    ("options", "expected"),
     [
         (Slurm(), {"cpus_per_task": 2, "time": 30}),
         (Slurm(partition="gpu"), {"partition": "gpu", "gres": "gpu:1", "cpus_per_task": 4, "time": 240}),
@@ -61,12 +63,33 @@ def test_short_cells_share_a_job_and_a_long_one_has_its_own():
         ),
     ],
 )
-def test_what_is_not_asked_for_follows_the_partition(monkeypatch, asked, expected):
+def test_what_is_not_asked_for_follows_the_partition(monkeypatch, options, expected):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
-    monkeypatch.setattr(cluster, "_ask", lambda *_: ["short*|2|30:00|(null)", "gpu|64|2-00:00:00|gpu:a100:4(S:0-1)"])
-    assert cluster.parameters(asked) == expected | {"array_parallelism": 256}
+    monkeypatch.setattr(
+        cluster, "_run_query", lambda *_: ["short*|2|30:00|(null)", "gpu|64|2-00:00:00|gpu:a100:4(S:0-1)"]
+    )
+    assert cluster.choose_parameters(options) == expected | {"array_parallelism": 256}
     with pytest.raises(subbench.SubbenchError, match="no partition 'gp'. Give one of short, gpu"):
-        cluster.parameters(Slurm(partition="gp"))
+        cluster.choose_parameters(Slurm(partition="gp"))
+
+
+def test_a_model_that_cannot_be_pickled_fails_its_cell_and_another_is_stored_once(monkeypatch, tmp_path):
+    study_sizes = []
+
+    def run_at_once(jobs, name, logs, parameters):
+        study_sizes.append((logs.parent / "study").stat().st_size)
+        for job in jobs:
+            job()
+
+    monkeypatch.setattr(cluster, "_run_query", lambda tool, *_: ["short*|2|30:00|(null)"] if tool == "sinfo" else [])
+    monkeypatch.setattr("subbench_slurm.driver.submit_array", run_at_once)
+    large_model = Parrot(on_long="x" * 100_000)
+    tasks = [subbench.Task(f"large{seed}", large_model, "large", "sample", "test", seed) for seed in range(5)]
+    tasks.append(subbench.Task("locked", Parrot(on_long=threading.Lock()), "locked", "sample", "test", 1))
+    results = list(Slurm(folder=tmp_path).map(tasks, {"sample": Toy().train[:5], "test": Toy().test}, print))
+    assert len(results) == 6
+    assert [result.key for result in results if isinstance(result, subbench.Failure)] == ["locked"]
+    assert 100_000 < study_sizes[0] < 120_000
 
 
 @pytest.fixture

@@ -1,1 +1,1 @@
-"""The built-in executor."""
+"""The built-in executor, which trains cells on this machine."""

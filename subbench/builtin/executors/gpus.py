@@ -9,21 +9,25 @@ from itertools import takewhile
 
 
 def visible_gpus() -> list[str]:
-    """Each as CUDA_VISIBLE_DEVICES names it."""
-    installed = _installed(shutil.which("nvidia-smi"))
-    if (chosen := os.environ.get("CUDA_VISIBLE_DEVICES")) is None:
+    """Return the GPUs that this process may use, each by a name that CUDA_VISIBLE_DEVICES takes."""
+    installed = _list_installed_gpus(shutil.which("nvidia-smi"))
+    selection = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if selection is None:
         return installed
 
-    def is_valid(name: str) -> bool:
-        return int(name) < len(installed) or not installed if name.isdecimal() else name.startswith(("GPU-", "MIG-"))
+    def is_gpu(name: str) -> bool:
+        if not name.isdecimal():
+            return name.startswith(("GPU-", "MIG-"))
+        return not installed or int(name) < len(installed)  # Without a list, we take the user's word.
 
     # CUDA too ignores all that follows a name which is no GPU.
-    return list(takewhile(is_valid, map(str.strip, chosen.split(","))))
+    return list(takewhile(is_gpu, map(str.strip, selection.split(","))))
 
 
 @cache
-def _installed(tool: str | None) -> list[str]:
-    if tool is None:
+def _list_installed_gpus(nvidia_smi: str | None) -> list[str]:
+    """Return the UUIDs of the GPUs, or those of their MIG instances if they are split."""
+    if nvidia_smi is None:
         return []
-    listing = subprocess.run([tool, "-L"], capture_output=True, text=True, check=False).stdout
+    listing = subprocess.run([nvidia_smi, "-L"], capture_output=True, text=True, check=False).stdout
     return re.findall(r"UUID: (MIG-[\w/-]+)", listing) or re.findall(r"UUID: (GPU-[\w-]+)", listing)

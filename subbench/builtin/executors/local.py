@@ -8,7 +8,8 @@ from subbench.builtin.executors.gpus import visible_gpus
 from subbench.core.contracts import Failure, Result, Task
 from subbench.core.monitor import Progress
 from subbench.core.options import option
-from subbench.execution.worker import Data, Worker
+from subbench.execution.packed_task import Data
+from subbench.execution.worker import Worker
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,6 @@ class Local:
         if self.at_once == 1:
             worker = Worker()
             return (worker.run(task, data, watch) for task in tasks)
-        from subbench.builtin.executors.processes import in_processes
+        from subbench.builtin.executors.processes import train_in_processes
 
-        return in_processes(iter(tasks), data, watch, self.at_once)
+        return train_in_processes(iter(tasks), data, watch, self.at_once)

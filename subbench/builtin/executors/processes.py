@@ -1,9 +1,10 @@
-"""Workers in processes of their own."""
+"""Trains cells in several worker processes on this machine."""
 
 import os
 import signal
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -12,102 +13,126 @@ from typing import Any
 
 from subbench.builtin.executors.gpus import visible_gpus
 from subbench.core.contracts import Failure, Result, Task
-from subbench.core.errors import cause_of
+from subbench.core.errors import SubbenchError
 from subbench.core.monitor import Progress
-from subbench.core.output_streams import forgiving_streams
-from subbench.execution.worker import Data, Worker, to_send
-from subbench.registry.worker_requirements import check_needs
+from subbench.core.output_streams import STDERR, STDOUT, forgiving_streams
+from subbench.execution.packed_task import Data, PackedTask, describe_send_error, pack_task
+from subbench.execution.worker import Worker
 
 
-def _environments(workers: int) -> list[dict[str, str]]:
-    """Each worker's share of the cores, and its GPU. With more workers than GPUs, they share those evenly."""
-    from loky import cpu_count
-
-    threads = os.environ.get("OMP_NUM_THREADS") or str(max(1, cpu_count(only_physical_cores=True) // workers))
-    gpus = visible_gpus()
-    return [
-        {"OMP_NUM_THREADS": threads, "RAYON_NUM_THREADS": threads}
-        | ({"CUDA_VISIBLE_DEVICES": gpus[number % len(gpus)]} if gpus else {})
-        for number in range(workers)
-    ]
-
-
-def in_processes(
+def train_in_processes(
     tasks: Iterator[Task], data: Data, watch: Callable[[Progress], None], workers: int
 ) -> Iterator[Result | Failure]:
-    due = list(islice(tasks, workers))
-    places, children = _environments(len(due)), list[_Child]()
+    """Yield each task's result as it comes. A task is drawn only when there is a worker for it."""
+    waiting = deque(islice(tasks, workers))
+    pool = _ProcessPool(size=len(waiting))
     try:
-        while due or any(child.task for child in children):
-            # All are started before any is sent a task, which waits for it to wake.
-            while sum(not child.task for child in children) < len(due):
-                children.append(_Child(places.pop(0)))
-            for child in (child for child in children if due and not child.task):
-                if failure := child.give(due.pop(0), data):
-                    yield failure
-            busy = [child for child in children if child.task]
-            ready = wait([child.pipe for child in busy], timeout=1) if busy else []
-            for child in (child for child in busy if child.pipe in ready or not child.alive):
-                message = child.receive()
-                if child.pipe.closed:
-                    children.remove(child)
-                    places.append(child.environment)
+        while waiting or pool.busy:
+            yield from pool.hand_out(waiting, data)
+            for message in pool.receive():
                 if isinstance(message, Progress):
                     watch(message)
                 else:
                     yield message
-            due += islice(tasks, len(places) + sum(not child.task for child in children) - len(due))
+            waiting += islice(tasks, pool.size - len(pool.busy) - len(waiting))
     finally:
-        for child in children:
-            child.stop()
+        pool.stop()
 
 
-class _Child:
-    """A worker in a process of its own. Unlike a pool's, its death costs only the cell that it held."""
+class _ProcessPool:
+    """Keeps up to `size` workers. Unlike in the standard pools, a worker's death costs only the cell that it held."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._processes: list[_WorkerProcess] = []
+        self._free_environments = _share_hardware(size)
+
+    @property
+    def busy(self) -> list["_WorkerProcess"]:
+        return [process for process in self._processes if process.task]
+
+    @property
+    def idle(self) -> list["_WorkerProcess"]:
+        return [process for process in self._processes if not process.task]
+
+    def hand_out(self, waiting: deque[Task], data: Data) -> Iterator[Failure]:
+        """Send each waiting task to a worker, and yield a failure for any that can't be sent."""
+        # All are started before any is sent a task, since sending waits for the worker to wake.
+        while len(self.idle) < len(waiting):
+            self._processes.append(_WorkerProcess(self._free_environments.pop(0)))
+        for process in self.idle[: len(waiting)]:
+            if failure := process.send(waiting.popleft(), data):
+                yield failure
+
+    def receive(self) -> Iterator[Progress | Result | Failure]:
+        """Wait up to a second, and yield one message for each worker that has written or died."""
+        busy = self.busy
+        if not busy:
+            return
+        readable = wait([process.pipe for process in busy], timeout=1)
+        for process in busy:
+            if process.pipe in readable or not process.is_alive:
+                message = process.receive()
+                if process.pipe.closed:
+                    self._processes.remove(process)
+                    self._free_environments.append(process.environment)
+                yield message
+
+    def stop(self) -> None:
+        for process in self._processes:
+            process.stop()
+
+
+def _share_hardware(workers: int) -> list[dict[str, str]]:
+    """Return each worker's environment, with its share of the cores and its GPU. Workers share the GPUs evenly."""
+    from loky import cpu_count
+
+    cores_each = max(1, cpu_count(only_physical_cores=True) // workers)
+    threads = os.environ.get("OMP_NUM_THREADS") or str(cores_each)
+    gpus = visible_gpus()
+    environments = []
+    for number in range(workers):
+        environment = {"OMP_NUM_THREADS": threads, "RAYON_NUM_THREADS": threads}
+        if gpus:
+            environment["CUDA_VISIBLE_DEVICES"] = gpus[number % len(gpus)]
+        environments.append(environment)
+    return environments
+
+
+class _WorkerProcess:
+    """The driver's end of a worker that has a process of its own. `task` is the one that it is training."""
 
     def __init__(self, environment: dict[str, str]) -> None:
         from loky.backend import get_context
 
         context = get_context("loky")  # It doesn't import the user's script again, so that needs no guard.
-        self.pipe, theirs = context.Pipe()
+        self.pipe, worker_end = context.Pipe()
         self.environment = environment
         self.task: Task | None = None
-        self._tests: set[str] = set()
-        self._process = context.Process(target=_serve, args=(theirs,), env=environment)
+        self._tests_sent: set[str] = set()
+        self._process = context.Process(target=_serve_driver, args=(worker_end,), env=environment)
         self._process.start()
-        theirs.close()
+        worker_end.close()
 
     @property
-    def alive(self) -> bool:
+    def is_alive(self) -> bool:
         return bool(self._process.is_alive())
 
-    def give(self, task: Task, data: Data) -> Failure | None:
-        import cloudpickle
-
-        needed = to_send(task, data, self._tests)
-        try:
-            message = cloudpickle.dumps((task, needed))
-        except Exception as error:
-            return _unsent(task.key, error)
+    def send(self, task: Task, data: Data) -> Failure | None:
+        packed = pack_task(task, data, self._tests_sent)
+        if isinstance(packed, Failure):
+            return packed
         self.task = task
-        self._tests.add(task.test)
+        self._tests_sent.add(task.test)
         with suppress(OSError):  # `receive` reports a death.
-            self.pipe.send((task.key, task.needs, message))
+            self.pipe.send(packed)
         return None
 
     def receive(self) -> Progress | Result | Failure:
-        assert self.task
-        try:
-            if not self.pipe.poll():  # It is dead, and a process that it started holds the pipe open.
-                raise EOFError
-            message: Progress | Result | Failure = self.pipe.recv()
-        except (EOFError, OSError):
-            self._process.join(1)  # For its own exit code.
-            self.stop()
-            advice = "If memory ran out, use fewer --workers."
-            message = Failure(self.task.key, f"Its worker died, with exit code {self._process.exitcode}. {advice}")
+        """Return the worker's next message. If it has died, close its pipe and return a failure for its cell."""
+        message = self._read_pipe() or self._report_death()
         if isinstance(message, Failure):  # It may not have got as far as the test set.
-            self._tests.clear()
+            self._tests_sent.clear()
         if not isinstance(message, Progress):
             self.task = None
         return message
@@ -117,34 +142,39 @@ class _Child:
         self._process.terminate()
         self._process.join()
 
+    def _read_pipe(self) -> Progress | Result | Failure | None:
+        with suppress(EOFError, OSError):
+            if self.pipe.poll():  # If not, it is dead, and a process that it started holds the pipe open.
+                message: Progress | Result | Failure = self.pipe.recv()
+                return message
+        return None
 
-def _unsent(key: str, error: Exception) -> Failure:
-    return Failure(key, f"The model can't be sent to a worker: {cause_of(error)}")
+    def _report_death(self) -> Failure:
+        assert self.task
+        self._process.join(1)  # Let it end by itself, so that the exit code is its own.
+        self.stop()
+        advice = "If memory ran out, use fewer --workers."
+        return Failure(self.task.key, f"Its worker died, with exit code {self._process.exitcode}. {advice}")
 
 
-def _exit_with(driver: int) -> None:
-    """A driver that is killed can't stop its workers, which would hold their GPUs until their cells end."""
-    while os.getppid() == driver:
-        time.sleep(0.5)
-    os._exit(1)
-
-
-def _serve(pipe: "Connection[Any, Any]") -> None:
-    import cloudpickle
-
+def _serve_driver(pipe: "Connection[Any, Any]") -> None:
+    """Run in the worker's process, and train each task that arrives."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C the driver stops us.
-    os.dup2(2, 1)  # The driver's stdout is for results.
-    threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
-    worker, checked = Worker(), None
+    os.dup2(STDERR, STDOUT)  # The driver's stdout is for results.
+    threading.Thread(target=_exit_with_driver, args=(os.getppid(),), daemon=True).start()
+    worker = Worker()
     with forgiving_streams(), suppress(EOFError, OSError):  # The driver has gone.
         while True:
-            key, needs, message = pipe.recv()
+            packed: PackedTask = pipe.recv()
             try:
-                if needs != checked:  # The plugin may have been edited since the study began.
-                    check_needs(needs)
-                    checked = needs
-                task, data = cloudpickle.loads(message)
-            except Exception as error:
-                pipe.send(_unsent(key, error))
-            else:
-                pipe.send(worker.run(task, data, pipe.send))
+                result = worker.run_packed(packed, watch=pipe.send)
+            except SubbenchError as error:  # Its plugin was edited since the study began. Other models go on.
+                result = Failure(packed.key, describe_send_error(error))
+            pipe.send(result)
+
+
+def _exit_with_driver(driver_pid: int) -> None:
+    """A driver that is killed can't stop its workers, which would hold their GPUs until their cells end."""
+    while os.getppid() == driver_pid:
+        time.sleep(0.5)
+    os._exit(1)

@@ -1,1 +1,1 @@
-"""A component's part of a cell's key."""
+"""Works out a component's part of a cell's key."""

@@ -6,11 +6,12 @@ from functools import cache
 from hashlib import sha256
 from importlib import metadata
 
-from subbench.registry.module_files import package_files, packages_imported_by
+from subbench.registry.module_files import package_files
+from subbench.registry.syntax_trees import packages_imported_by
 
 
 def hash_package(package: str) -> str:
-    """Of all the source files of a top-level module or a script, as they are on the disk now."""
+    """Hash all the source files of a top-level module or a script, as they are on the disk now."""
     hasher = sha256()
     for file in package_files(package):
         text = file.read_bytes().removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
@@ -18,14 +19,14 @@ def hash_package(package: str) -> str:
     return hasher.hexdigest()
 
 
-def with_imports(packages: Iterable[str], is_users: Callable[[str], bool]) -> set[str]:
-    """`packages`, and all those of the user's that their files import, directly or in turn."""
+def follow_imports(packages: Iterable[str], is_user_package: Callable[[str], bool]) -> set[str]:
+    """Return `packages`, and all those of the user's that their files import, directly or in turn."""
     reached = set(packages)
     unread = list(reached)
     while unread:
         for file in package_files(unread.pop()):
             imported = packages_imported_by(file.read_bytes()) - reached
-            helpers = [name for name in imported if is_users(name) and package_files(name)]
+            helpers = [name for name in imported if is_user_package(name) and package_files(name)]
             reached.update(helpers)
             unread += helpers
     return reached
@@ -33,10 +34,10 @@ def with_imports(packages: Iterable[str], is_users: Callable[[str], bool]) -> se
 
 @cache
 def library_versions(package: str) -> list[str]:
-    """Of the installed distributions that provide a top-level module."""
-    return sorted({metadata.version(name) for name in _distributions().get(package, ())})
+    """Return the versions of the installed distributions that provide a top-level module."""
+    return sorted({metadata.version(name) for name in _distributions_by_package().get(package, ())})
 
 
 @cache
-def _distributions() -> Mapping[str, list[str]]:
+def _distributions_by_package() -> Mapping[str, list[str]]:
     return metadata.packages_distributions()

@@ -17,37 +17,44 @@ from hashlib import sha256
 from importlib import import_module
 from importlib.util import resolve_name
 from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
-from cloudpickle.cloudpickle import _extract_code_globals
 
+from subbench.core.optional_members import ModelDefaults, with_defaults
 from subbench.core.options import options_of
-from subbench.registry.module_files import Import, imports_in, locate, nested_code, package_of
+from subbench.registry.identity import function_inputs
+from subbench.registry.module_files import locate, package_files, package_of
+from subbench.registry.syntax_trees import Import
 
 _PROTOCOL = 5
 _HEAP_TYPE = 1 << 9  # The flag of every class that a `class` statement makes.
 _LOCKS = (type(threading.Lock()), type(threading.RLock()))
 _CACHED_FUNCTION: type = type(lru_cache(len))
 _READS_ANY_GLOBAL = {"globals", "eval", "exec"}
-_IMPORTS_ANY_MODULE = {"import_module", "__import__", "spec_from_file_location", "run_path", "run_module"}
+
+
+class Obstacle(NamedTuple):
+    """Something that could not be hashed, and words for it."""
+
+    description: str
+    value: object
 
 
 class StateHasher(cloudpickle.Pickler):  # type: ignore[misc]
-    """Use one for each object. `is_users` says whether a top-level module is to be walked, or only named."""
+    """Hashes one object. `is_user_package` says whether a top-level module is to be walked, or only named."""
 
-    def __init__(self, is_users: Callable[[str], bool]) -> None:
+    def __init__(self, is_user_package: Callable[[str], bool]) -> None:
         self._hash = sha256()
         super().__init__(SimpleNamespace(write=self._hash.update), _PROTOCOL)
         self.user_packages: set[str] = set()
         self.libraries: set[str] = set()
-        self.obstacles: list[tuple[str, object]] = []
-        """What could not be hashed: words for it, and the thing itself."""
-        self._is_users = is_users
-        self._texts: dict[str | bytes, str | bytes] = {}
+        self.obstacles: list[Obstacle] = []
+        self._is_user_package = is_user_package
+        self._interned_texts: dict[str | bytes, str | bytes] = {}
         self._definitions: list[Any] = []
         """The user's functions, classes and modules, in the order in which they were met."""
-        self._numbers: dict[int, int] = {}
+        self._definition_numbers: dict[int, int] = {}
         self._names_in_code: set[str] = set()
 
     def hash(self, value: object) -> str:
@@ -59,50 +66,51 @@ class StateHasher(cloudpickle.Pickler):  # type: ignore[misc]
         return self._hash.hexdigest()
 
     def persistent_id(self, value: Any) -> Any:
-        """What is written in place of `value`, or None to pickle it. The pickler asks this of every object."""
+        """Return what is written in place of `value`, or None to pickle it. The pickler asks this of every object."""
         kind = type(value)
         # A pickle tells one object met twice from two equal ones. For these types, that is an accident.
         if kind is str or kind is bytes:
-            return self._texts.setdefault(value, value)
+            return self._interned_texts.setdefault(value, value)
         if kind is tuple:
             return ["tuple", *value]
         if kind in (int, float, bool, list, dict):
             return None
         if issubclass(kind, set | frozenset):
-            return [kind, sorted(value, key=self._place_in_set), getattr(value, "__dict__", None)]
+            return [kind, sorted(value, key=self._sort_key), getattr(value, "__dict__", None)]
         if issubclass(kind, FunctionType | type | ModuleType):
-            return self._refer_to(value)
+            return self._make_reference(value)
         return None
 
     def reducer_override(self, value: Any) -> Any:
-        """How to pickle an object of any type but the plainest."""
-        state = self._steady_state(value)
+        """Say how to pickle an object of any type but the plainest."""
+        state = self._stable_state(value)
         if state is not None:
             return type(value), (), state
         if value is sys.stdout or value is sys.stderr:
             return str, ("the terminal",)
         if isinstance(value, io.IOBase) and not isinstance(value, io.StringIO | io.BytesIO):
-            return self._skip("an open file", value)
+            return self._note_obstacle("an open file", value)
         reducer = self.dispatch_table.get(type(value))
         try:
             return reducer(value) if reducer else value.__reduce_ex__(_PROTOCOL)
         except Exception:
-            return self._skip(f"an object of the type {type(value).__name__}", value)
+            return self._note_obstacle(f"an object of the type {type(value).__name__}", value)
 
-    def _skip(self, description: str, value: object) -> Any:
-        """Two things that can't be hashed are told apart by their addresses, but for locks, which hold no data."""
-        self.obstacles.append((description, value))
+    def _note_obstacle(self, description: str, value: object) -> Any:
+        """Note what can't be hashed, and pickle its address in its place. Locks hold no data, so all are alike."""
+        self.obstacles.append(Obstacle(description, value))
         return str, ("lock" if isinstance(value, _LOCKS) else id(value),)
 
-    def _place_in_set(self, member: object) -> tuple[bool, str]:
+    def _sort_key(self, member: object) -> tuple[bool, str]:
+        """Order the members of a set in the same way in every process."""
         if type(member) is str:
             return True, member
-        hasher = StateHasher(self._is_users)
+        hasher = StateHasher(self._is_user_package)
         hasher.dump(member)
         return False, hasher._hash.hexdigest()
 
-    def _steady_state(self, value: Any) -> list[Any] | None:
-        """For an object whose pickle holds too much or too little, what decides its behaviour. Else None."""
+    def _stable_state(self, value: Any) -> list[Any] | None:
+        """Return what decides an object's behaviour, if its own pickle holds too much or too little. Else None."""
         if isinstance(value, CodeType):
             signature = value.co_argcount, value.co_posonlyargcount, value.co_kwonlyargcount, value.co_flags
             names = value.co_names, value.co_varnames, value.co_freevars, value.co_cellvars
@@ -116,29 +124,30 @@ class StateHasher(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(value, MethodType | BuiltinMethodType):
             # `random.shuffle` is a method of a generator that each process seeds in its own way.
             module = type(value.__self__).__module__
-            if not self._is_users(package_of(module)) and _look_up(module, value.__name__) is value:
+            if not self._is_user_package(package_of(module)) and _look_up(module, value.__name__) is value:
                 return [module, value.__name__]
         if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
             return _tensor_state(value)
-        return _fields_that_count(value)
+        return _state_without_ignored_fields(value)
 
-    def _refer_to(self, definition: Any) -> list[Any]:
-        """A library's function, class or module is only named. Any other is also numbered, and described later."""
-        module = _home_of(definition)
+    def _make_reference(self, definition: Any) -> list[Any]:
+        """Name a function, a class or a module. Unless it is a library's, also number it, to describe it later."""
+        module = _defining_module(definition)
         name = "" if isinstance(definition, ModuleType) else definition.__qualname__
-        if self._note_package(package_of(module)) or not _is_known_by_name(definition, module):
-            if id(definition) not in self._numbers:
-                self._numbers[id(definition)] = len(self._definitions)
+        self._note_package(package_of(module))
+        if self._is_user_package(package_of(module)) or not _is_known_by_name(definition, module):
+            if id(definition) not in self._definition_numbers:
+                self._definition_numbers[id(definition)] = len(self._definitions)
                 self._definitions.append(definition)
-            return [name, self._numbers[id(definition)]]
+            return [name, self._definition_numbers[id(definition)]]
         # The modules inside subbench may move without changing any key.
         return ["subbench" if package_of(module) == "subbench" else module, name]
 
-    def _note_package(self, package: str) -> bool:
-        """Record that the object uses it, and say whether it is the user's."""
-        is_users = self._is_users(package)
-        (self.user_packages if is_users else self.libraries).add(package)
-        return is_users
+    def _note_package(self, package: str) -> None:
+        if self._is_user_package(package):
+            self.user_packages.add(package)
+        else:
+            self.libraries.add(package)
 
     def _describe(self, definition: Any) -> list[Any]:
         if isinstance(definition, FunctionType):
@@ -152,65 +161,76 @@ class StateHasher(cloudpickle.Pickler):  # type: ignore[misc]
         return [type(definition), definition.__bases__, members]
 
     def _describe_function(self, function: FunctionType) -> list[Any]:
-        code, namespace = function.__code__, function.__globals__
+        code = function.__code__
         parts = [code, function.__defaults__, function.__kwdefaults__, function.__closure__, vars(function)]
-        if not self._is_users(package_of(_home_of(function))):  # A library made it, as a decorator does.
+        if not self._is_user_package(package_of(_defining_module(function))):  # A library made it, as a decorator does.
             return parts
-        names = {name for block in nested_code(code) for name in block.co_names}
-        self._names_in_code |= names
-        if _finds_modules_as_it_runs(code, names):
-            self.obstacles.append((f"whatever module {function.__qualname__} looks for as it runs", function))
-        global_names = set(_extract_code_globals(code))
-        if global_names & _READS_ANY_GLOBAL:
-            global_names |= _members(namespace).keys()
-        global_values = {name: namespace[name] for name in sorted(global_names & namespace.keys())}
-        imported = [self._import(statement, namespace.get("__package__")) for statement in imports_in(code)]
-        return [*parts, global_values, imported]
+        self._names_in_code |= function_inputs.names_used(code)
+        self._note_unknown_imports(function)
+        parent_package = function.__globals__.get("__package__")
+        imported = [self._run_import(statement, parent_package) for statement in function_inputs.imports_made(code)]
+        return [*parts, _global_values(function), imported]
 
-    def _import(self, statement: Import, package: str | None) -> Any:
-        """What an import inside a function will give it. A module of the user's is imported now, for its state."""
+    def _note_unknown_imports(self, function: FunctionType) -> None:
+        name = function.__qualname__
+        if function_inputs.finds_modules_as_it_runs(function.__code__):
+            self.obstacles.append(Obstacle(f"whatever module {name} looks for as it runs", function))
+        for package in sorted(function_inputs.possible_hidden_imports(function)):
+            if self._is_user_package(package) and package_files(package):
+                description = f"the module '{package}' if {name} imports that (its source is missing or was edited)"
+                self.obstacles.append(Obstacle(description, function))
+
+    def _run_import(self, statement: Import, parent_package: str | None) -> Any:
+        """Return what an import inside a function will give it. Only a module of the user's is imported now."""
         try:
-            name = resolve_name(statement.module, package)
-            if locate(package_of(name)) is None or not self._note_package(package_of(name)):
+            name = resolve_name(statement.module, parent_package)
+            package = package_of(name)
+            if locate(package) is None:
+                return None
+            self._note_package(package)
+            if not self._is_user_package(package):
                 return None
             module = import_module(name)
-            __import__(name, fromlist=statement.names)
-            return [getattr(module, member) for member in statement.names] or [import_module(package_of(name)), module]
+            if not statement.names:
+                return [import_module(package), module]
+            __import__(name, fromlist=statement.names)  # Some of the names may be submodules.
+            return [getattr(module, member) for member in statement.names]
         except Exception as error:  # The function may do without it. If not, the error comes when it runs.
             return type(error).__name__
 
     def _add_named_submodules(self) -> None:
-        """A package's submodule counts once some code names it, and not merely because something imported it."""
+        """Add each submodule that some code names. That something imported one is not enough for it to count."""
         packages = [definition for definition in self._definitions if isinstance(definition, ModuleType)]
         for package in packages:
             for name in sorted(self._names_in_code & vars(package).keys()):
                 if _is_submodule(vars(package), name):
-                    self._refer_to(vars(package)[name])
+                    self._make_reference(vars(package)[name])
 
 
-def _home_of(definition: Any) -> str:
-    """The module whose code made it. A decorator can give a function the `__module__` of another."""
+def _defining_module(definition: Any) -> str:
+    """Return the module whose code made it. A decorator can give a function the `__module__` of another."""
     if isinstance(definition, FunctionType):
         return str(definition.__globals__.get("__name__", ""))
     return str(definition.__name__ if isinstance(definition, ModuleType) else definition.__module__)
 
 
 def _is_known_by_name(definition: Any, module: str) -> bool:
-    """False for what a library's `module` only seems to hold: a closure, or a class that was made at run time."""
+    """Say whether a library's `module` really holds it. A closure, or a class made at run time, is not there."""
     if isinstance(definition, ModuleType):
         return True
     if isinstance(definition, FunctionType):
         is_top_level = "<" not in definition.__code__.co_qualname
         return is_top_level or _look_up(module, definition.__qualname__) is definition
-    return not definition.__flags__ & _HEAP_TYPE or _look_up(module, definition.__qualname__) is definition
+    is_written_in_c = not definition.__flags__ & _HEAP_TYPE
+    return is_written_in_c or _look_up(module, definition.__qualname__) is definition
 
 
-def _finds_modules_as_it_runs(code: CodeType, names: set[str]) -> bool:
-    """Whether it imports by a computed name, or from a folder that it adds to `sys.path`. `names` are all it uses."""
-    if names & _IMPORTS_ANY_MODULE:
-        return True
-    absolute = [package_of(module) for module, _ in imports_in(code) if not module.startswith(".")]
-    return {"sys", "path"} <= names and any(locate(package) is None for package in absolute)
+def _global_values(function: FunctionType) -> dict[str, Any]:
+    namespace = function.__globals__
+    names = function_inputs.globals_used(function.__code__)
+    if names & _READS_ANY_GLOBAL:
+        names |= _members(namespace).keys()
+    return {name: namespace[name] for name in sorted(names & namespace.keys())}
 
 
 def _look_up(module: str, dotted_name: str) -> object:
@@ -220,7 +240,7 @@ def _look_up(module: str, dotted_name: str) -> object:
 
 
 def _members(namespace: Mapping[str, Any]) -> dict[str, Any]:
-    """Of a class or a module, without submodules and without the records that Python and libraries keep there."""
+    """Return a class's or a module's members, without submodules and the records that Python keeps there."""
     members = {}
     for name in sorted(namespace):
         value = namespace[name]
@@ -238,19 +258,18 @@ def _is_submodule(namespace: Mapping[str, Any], name: str) -> bool:
 
 
 def _tensor_state(tensor: Any) -> list[Any]:
-    """A tensor's own pickle holds the address of its storage."""
+    """Return a tensor's type, shape and values. Its own pickle holds the address of its storage."""
     values = tensor.detach().cpu().to_dense().contiguous()
     raw_bytes = values.reshape(-1).view(sys.modules["torch"].uint8).numpy()
     return [str(tensor.dtype), list(tensor.shape), tensor.requires_grad, raw_bytes]
 
 
-def _fields_that_count(value: Any) -> list[Any] | None:
-    """The state of a component without its options that don't affect results, and without a checkpoint's folder."""
+def _state_without_ignored_fields(value: Any) -> list[Any] | None:
+    """Return a dataclass's state without its folder and the options that don't affect results, if it has any."""
     if not hasattr(type(value), "__dataclass_fields__"):
         return None
-    overrides = {name: None for name, option in options_of(value).items() if not option.affects_results}
-    if hasattr(value, "fields_without_folder"):
-        overrides |= value.fields_without_folder()
+    overrides: dict[str, Any] = {name: None for name, option in options_of(value).items() if not option.affects_results}
+    overrides.update(with_defaults(value, ModelDefaults).fields_without_folder())
     if not overrides:
         return None
     state = value.__getstate__()

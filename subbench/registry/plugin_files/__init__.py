@@ -1,1 +1,1 @@
-"""Plugins that are a single file, given with `--plugin`."""
+"""Loads the plugins that are a single file, given with `--plugin`."""

@@ -1,48 +1,44 @@
 """Finds a plugin file's helpers: the modules and packages of the user's own that it imports."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+import sys
 from importlib.machinery import BuiltinImporter, PathFinder
-from importlib.util import cache_from_source
 from pathlib import Path
 
 from subbench.core.errors import SubbenchError
-from subbench.registry.module_files import packages_imported_by, source_files
+from subbench.registry.module_files import Location, is_library, package_files
+from subbench.registry.syntax_trees import packages_imported_by
 
-_CLOCK_STEP = 2  # Seconds, on the coarsest file systems.
 
-
-def helpers_beside(plugin: Path) -> dict[str, list[Path]]:
-    """The source files of each module beside `plugin` that it imports, directly or through another helper."""
-    helpers: dict[str, list[Path]] = {}
+def find_helpers_beside(plugin: Path) -> set[str]:
+    """Return the names of the modules beside `plugin` that it imports, directly or through another helper."""
+    helpers: set[str] = set()
     unread = [plugin]
     while unread:
-        for name in sorted(packages_imported_by(unread.pop().read_bytes()) - {*helpers, "subbench"}):
+        imported = packages_imported_by(unread.pop().read_bytes())
+        for name in sorted(imported - helpers - {"subbench"}):
             if files := _files_beside(plugin, name):
-                helpers[name] = files
+                helpers.add(name)
                 unread += files
     return helpers
 
 
+def is_helper(imported_module: str) -> bool:
+    """Say whether a module is a top-level one of the user's, and is written in Python."""
+    if "." in imported_module or not getattr(sys.modules[imported_module], "__file__", None):
+        return False
+    return not is_library(imported_module) and any(file.suffix == ".py" for file in package_files(imported_module))
+
+
 def _files_beside(plugin: Path, name: str) -> list[Path]:
-    """The source of the module `name`, if that lies beside `plugin` and is the one that Python would import."""
+    """Return the source of the module `name`, if that lies beside `plugin` and is the one that Python would import."""
     beside = PathFinder.find_spec(name, [str(plugin.parent)])
     if beside is None:
         return []
-    imported = BuiltinImporter.find_spec(name) or PathFinder.find_spec(name)
-    if imported is None or imported.origin == beside.origin:
-        files = source_files(beside.origin, beside.submodule_search_locations)
-        return [file for file in files if file.suffix == ".py"]
+    first_on_path = BuiltinImporter.find_spec(name) or PathFinder.find_spec(name)
+    if first_on_path is None or first_on_path.origin == beside.origin:
+        location = Location(beside.origin, list(beside.submodule_search_locations or ()))
+        return [file for file in location.source_files() if file.suffix == ".py"]
     if beside.origin is None:  # A plain folder of the same name is no module.
         return []
-    other = imported.origin if imported.has_location else "Python's own"
-    raise SubbenchError(f"{plugin} imports '{name}', but {other} hides {beside.origin}. Rename that.")
-
-
-def drop_doubtful_bytecode(files: Iterable[Path]) -> None:
-    """Python knows a source by its size and second, so after a quick edit it would run the old code."""
-    for file in files:
-        cache = Path(cache_from_source(file))
-        with suppress(OSError):
-            if cache.stat().st_mtime < file.stat().st_mtime + _CLOCK_STEP:
-                cache.unlink()
+    rival = first_on_path.origin if first_on_path.has_location else "Python's own"
+    raise SubbenchError(f"{plugin} imports '{name}', but {rival} hides {beside.origin}. Rename that.")

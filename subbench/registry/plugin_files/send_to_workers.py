@@ -1,26 +1,31 @@
-"""Sends a plugin file's code to workers, which may not see the file, or see it edited."""
+"""Has a plugin file's code pickled with its models, since a worker may not see the file, or see it edited."""
 
-import sys
-from functools import lru_cache, partial
+import copyreg
+from collections.abc import Callable
+from functools import lru_cache
+from types import ModuleType
 from typing import Any
 
-from subbench.registry.module_files import modules_of
+from subbench.registry.module_files import package_of
+
+_packages_sent_by_value: set[str] = set()
 
 
-def send_by_value(package: str) -> None:
+def send_by_value(module: ModuleType) -> None:
+    """Make cloudpickle write out the module's functions and classes, where it would only name them."""
     import cloudpickle
 
-    cloudpickle.register_pickle_by_value(sys.modules[package])
-    for name in modules_of(package):
-        own = [value for value in vars(sys.modules[name]).values() if getattr(value, "__module__", None) == name]
-        for value in [*own, *(member for kind in own if isinstance(kind, type) for member in vars(kind).values())]:
-            if hasattr(value, "cache_parameters"):  # cloudpickle would send an `lru_cache` by its name.
-                value.__reduce_ex__ = partial(_cache_again, value.__wrapped__, value.cache_parameters())
+    cloudpickle.register_pickle_by_value(module)
+    _packages_sent_by_value.add(module.__name__)
+    # cloudpickle names an `lru_cache` even in such a module.
+    copyreg.pickle(type(lru_cache(len)), _reduce_cached_function)
 
 
-def _cache_again(function: Any, parameters: dict[str, Any], _protocol: int) -> tuple[Any, ...]:
-    return _cached, (function, parameters)
+def _reduce_cached_function(function: Any) -> Any:
+    if package_of(str(function.__module__)) not in _packages_sent_by_value:
+        return function.__reduce__()
+    return _add_cache, (function.__wrapped__, function.cache_parameters())
 
 
-def _cached(function: Any, parameters: dict[str, Any]) -> Any:
+def _add_cache(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
     return lru_cache(**parameters)(function)

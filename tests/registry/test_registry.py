@@ -1,3 +1,5 @@
+"""Installed plugins are found, and one that is faulty is named and left out."""
+
 import pytest
 from fakes import RUNS, scores
 
@@ -60,61 +62,6 @@ def test_a_plugin_for_another_version_is_named_and_left_out(install, study, need
     assert ("digit" in [row["name"] for row in listed.rows]) == loads
     assert loads or f"'digits' failed to load and is left out: it needs {needs}" in listed.notes[0]
     assert study().rows
-
-
-FAULTY = """
-def trip(example):
-    return 1 / (example.id != "test3")
-
-class Sorter:
-    name, rules = "sorter", {"a": "", "b": ""}
-    def fit(self, examples):
-        return self
-    def assign(self, examples):
-        labels = []
-        for one in examples:
-            share = one.id != "test3"
-            labels.append("ab"[int(1 / share)])
-        return labels
-
-class Tripper(Parrot):
-    def run(self, sample, test, seed):
-        for example in sample:
-            pass
-        if self.seconds:
-            raise KeyError("later")
-        return [str(trip(example)) for example in test]
-
-@subbench.hookimpl
-def subbench_axes():
-    return [subbench.QuantileAxis("trip", trip, edges=(1,)), Sorter()]
-
-@subbench.hookimpl
-def subbench_metrics():
-    return [subbench.FunctionMetric("trip", lambda _, example: trip(example))]
-
-@subbench.hookimpl
-def subbench_models():
-    return [Tripper("trip")]
-"""
-
-
-@pytest.mark.parametrize(
-    "used",
-    [{"axis": "trip"}, {"axis": "sorter"}, {"metric": "trip"}, {"model": "trip"}, {"model": "trip", "workers": 2}],
-)
-def test_an_exception_names_the_plugin_the_example_and_the_line(install, study, used):
-    install("faulty", FAULTY)
-    with pytest.raises(
-        SubbenchError, match=r"plugin 'faulty'.*example 'test3'.*ZeroDivisionError.*faulty\.py, line \d"
-    ):
-        study(**used)
-
-
-def test_an_example_left_by_a_finished_loop_is_not_blamed(install, study):
-    install("faulty", FAULTY)
-    with pytest.raises(SubbenchError, match="plugin 'faulty': KeyError"):
-        study(model="trip:seconds=1")
 
 
 @pytest.mark.parametrize(
