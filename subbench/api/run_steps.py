@@ -136,9 +136,9 @@ def _start_executor(context: Context) -> Iterator[Executor | None]:
         from subbench.training.launcher import join_launcher
 
         with join_launcher() as launcher:
-            if not launcher.leads:
+            if not launcher.is_main:
                 launcher.follow()
-            yield launcher if launcher.leads else None
+            yield launcher if launcher.is_main else None
     elif settings.workers is None:
         yield executor
     elif "workers" in options_of(executor):

@@ -33,7 +33,7 @@ class LauncherExecutor:
     lazy = True
 
     def __init__(self) -> None:
-        self.leads: bool = plain_accelerator().is_main_process
+        self.is_main: bool = plain_accelerator().is_main_process
         # This is apart from the trainer's group, whose timeout is minutes, and which a failed cell may leave blocked.
         self._group = dist.new_group(backend="gloo", timeout=_NO_TIMEOUT)
         self._worker = Worker()
@@ -60,7 +60,7 @@ class LauncherExecutor:
 
     def release_followers(self) -> None:
         """Tell the other processes that no more cells will come. Those that were left inside a cell can't be told."""
-        if self.leads and not self._is_inside_cell:
+        if self.is_main and not self._is_inside_cell:
             self._broadcast(None)
 
     def _lead_cell(self, task: Task, data: Data, watch: Callable[[Progress], None]) -> Result | Failure:
