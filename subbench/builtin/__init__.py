@@ -21,22 +21,15 @@ from subbench.hookspecs import hookimpl
 @hookimpl
 def subbench_axes() -> list[Axis | Prefix]:
     summary = "A column of your own data: categories as they are, numbers by quantile."
-    fields = Prefix("field", lambda column: FieldAxis(f"field:{column}", column), summary)
-    return [QuestionType(), *MEDIAN_AXES, QuestionWord(), RandomAxis(), fields]
+    field_axes = Prefix("field", lambda column: FieldAxis(f"field:{column}", column), summary)
+    return [QuestionType(), *MEDIAN_AXES, QuestionWord(), RandomAxis(), field_axes]
 
 
 @hookimpl
 def subbench_models() -> list[Model | Prefix]:
-    return [
-        Baseline(),
-        Prefix(
-            "hf",
-            lambda name: Encoder(name=name),
-            "Any encoder, by hub id or local folder. The prefix is optional.",
-            default=True,
-            example=_tiny_encoder,
-        ),
-    ]
+    summary = "Any encoder, by hub id or local folder. The prefix is optional."
+    encoders = Prefix("hf", lambda name: Encoder(name=name), summary, default=True, example=_save_example_encoder)
+    return [Baseline(), encoders]
 
 
 @hookimpl
@@ -55,7 +48,9 @@ def subbench_executors() -> list[Executor]:
     return [Local()]
 
 
-def _tiny_encoder(folder: Path) -> str:
-    from subbench.testing import tiny_checkpoint
+def _save_example_encoder(folder: Path) -> str:
+    """Write a tiny encoder for `subbench plugin check`, which runs on the demo's examples, and return its name."""
+    from subbench.training.tiny_checkpoints import save_tiny
 
-    return str(tiny_checkpoint(folder))
+    save_tiny(folder, "bert", [f"{example.context} {example.question}" for example in Demo().load("train")])
+    return str(folder)

@@ -1,4 +1,4 @@
-"""SQuAD's two scores, and the length of a prediction."""
+"""The built-in metrics: SQuAD's two scores, and the length of a prediction."""
 
 from collections import Counter
 from math import inf
@@ -7,24 +7,37 @@ from subbench.core.example import Answer, Example
 from subbench.core.function_metric import FunctionMetric
 from subbench.core.text import count_words, normalized_words
 
+Words = tuple[str, ...]
+
 
 def exact_match(prediction: Answer, example: Example) -> float:
-    return 100.0 * (normalized_words(prediction.text, example.language) in _golds(example))
+    predicted = normalized_words(prediction.text, example.language)
+    return 100.0 if predicted in _normalize_golds(example) else 0.0
 
 
 def f1(prediction: Answer, example: Example) -> float:
     predicted = normalized_words(prediction.text, example.language)
-    golds = set(_golds(example))
-    return 100.0 if predicted in golds else 100.0 * max(_overlap(predicted, gold) for gold in golds)
+    golds = _normalize_golds(example)
+    if predicted in golds:
+        return 100.0
+    return 100.0 * max(_word_f1(predicted, gold) for gold in golds)
 
 
-def _golds(example: Example) -> list[tuple[str, ...]]:
-    """A gold answer of no words, such as ".", would reward silence. It counts only if there is no other."""
-    return [words for gold in example.golds if (words := normalized_words(gold, example.language))] or [()]
+def predicted_length(prediction: Answer, example: Example) -> float:
+    return count_words(prediction.text, example.language)
 
 
-def _overlap(predicted: tuple[str, ...], gold: tuple[str, ...]) -> float:
-    return 2 * (Counter(predicted) & Counter(gold)).total() / (len(predicted) + len(gold))
+def _normalize_golds(example: Example) -> set[Words]:
+    """Return the words of each gold answer. An unanswerable question has one answer of no words."""
+    golds = {normalized_words(gold, example.language) for gold in example.golds}
+    # A gold answer of no words, such as ".", would reward silence. It counts only if there is no other.
+    golds.discard(())
+    return golds or {()}
+
+
+def _word_f1(predicted: Words, gold: Words) -> float:
+    shared_words = (Counter(predicted) & Counter(gold)).total()
+    return 2 * shared_words / (len(predicted) + len(gold))
 
 
 METRICS = (
@@ -32,7 +45,7 @@ METRICS = (
     FunctionMetric("exact_match", exact_match, summary="100 if it is a gold answer, else 0.", version=1),
     FunctionMetric(
         "predicted_length",
-        lambda prediction, example: count_words(prediction.text, example.language),
+        predicted_length,
         range=(0, inf),
         higher_is_better=None,
         summary="Words in the prediction. Never ranked.",

@@ -1,28 +1,31 @@
-"""Question classification, as an objective of the shared trainer."""
+"""Classifies questions, with the shared trainer."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from safetensors.torch import load_model as load_weights
-from safetensors.torch import save_model as save_weights
+import safetensors.torch
 from torch import Tensor, nn
 
 from subbench.core.example import Example
 from subbench.core.recipe import Recipe
-from subbench.training.loop import Objective
+from subbench.training.load_trainer import load_trainer
+from subbench.training.loading import load_tokenizer
 from subbench.training.network import Batch
+from subbench.training.objective import Objective
 from subbench.training.packing import upload
-from subbench.training.span_runner import load_trainer
-from subbench.training.windows import Window
+from subbench.training.windows import Windower
+
+_WEIGHTS_FILE = "weights.safetensors"
 
 
 class ClassObjective(Objective):
-    """Cross-entropy on each window's first token. The class is the example's field "label"."""
+    """Cross-entropy on each window's first token. The number of the right class is the example's field "label"."""
 
-    def __init__(self, width: int, classes: int) -> None:
+    def __init__(self, hidden_size: int, class_count: int) -> None:
         super().__init__()
-        self.dropout, self.head = nn.Dropout(0.1), nn.Linear(width, classes)
+        self.dropout = nn.Dropout(0.1)
+        self.head = nn.Linear(hidden_size, class_count)
         nn.init.normal_(self.head.weight, std=0.02)
         nn.init.zeros_(self.head.bias)
 
@@ -31,8 +34,9 @@ class ClassObjective(Objective):
         return nn.functional.cross_entropy(self.predict(batch), upload(labels, batch.hidden.device), reduction="none")
 
     def predict(self, batch: Batch) -> Tensor:
-        """[windows, classes]: logits."""
-        logits: Tensor = self.head(self.dropout(batch.hidden[batch.packing.device_bounds[:-1]]))
+        """Return the logits, in the shape [windows, classes]."""
+        first_tokens = batch.hidden[batch.packing.device_bounds[:-1]]
+        logits: Tensor = self.head(self.dropout(first_tokens))
         return logits.float()
 
 
@@ -40,29 +44,38 @@ class Classifier:
     """Sorts questions into `classes`, once it has been fitted or loaded."""
 
     def __init__(self, folder: Path, recipe: Recipe, classes: Sequence[str]) -> None:
-        _, self._windower, self._trainer = load_trainer(folder, recipe)
+        tokenizer = load_tokenizer(folder)
+        self._trainer = load_trainer(folder, tokenizer, recipe)
+        self._windower = Windower(tokenizer, recipe.max_length, recipe.stride)
         self._classes = classes
-        self._objective = self._new_objective()
+        self._objective = self._build_objective()
 
-    def fit(self, labelled: Sequence[tuple[str, str]], seed: int) -> None:
-        examples = [Example("", "", text, fields={"label": self._classes.index(label)}) for text, label in labelled]
+    def fit(self, labelled_questions: Sequence[tuple[str, str]], seed: int) -> None:
+        """Train on pairs of a question and its class."""
+        examples = [
+            Example(id="", context="", question=question, fields={"label": self._classes.index(label)})
+            for question, label in labelled_questions
+        ]
+        windows = self._windower.cut(examples)
         with self._trainer.on_device():
-            self._objective = self._trainer.fit(self._new_objective, self._windower.cut(examples), seed)
+            self._objective = self._trainer.fit(self._build_objective, windows, seed)
 
     def predict(self, questions: Sequence[str]) -> list[str]:
-        windows: list[Window] = self._windower.cut([Example("", "", question) for question in questions])
+        """Return the class of each question."""
+        windows = self._windower.cut([Example(id="", context="", question=question) for question in questions])
         with self._trainer.on_device():
             logits = self._trainer.predict(self._objective.to(self._trainer.device), windows)
         return [self._classes[index] for index in logits.argmax(1).tolist()]
 
     def save(self, folder: Path) -> None:
-        save_weights(self._modules(), str(folder / "weights.safetensors"))
+        safetensors.torch.save_model(self._trained_modules, str(folder / _WEIGHTS_FILE))
 
     def load(self, folder: Path) -> None:
-        load_weights(self._modules(), folder / "weights.safetensors")
+        safetensors.torch.load_model(self._trained_modules, folder / _WEIGHTS_FILE)
 
-    def _modules(self) -> nn.Module:
+    @property
+    def _trained_modules(self) -> nn.Module:
         return nn.ModuleList([self._trainer.network, self._objective])
 
-    def _new_objective(self) -> ClassObjective:
+    def _build_objective(self) -> ClassObjective:
         return ClassObjective(self._trainer.network.model.config.hidden_size, len(self._classes))

@@ -1,4 +1,4 @@
-"""The choices that depend on the machine."""
+"""Makes the choices that depend on the machine: the device, the precision and the size of a forward pass."""
 
 import os
 import platform
@@ -13,59 +13,79 @@ from subbench.core.errors import SubbenchError
 from subbench.core.recipe import Precision
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
-_shared = ContextVar("shared", default=True)
+
+_TOKENS_PER_CPU_PASS = 1536
+_FEWEST_TOKENS_PER_GPU_PASS = 512
+_MOST_TOKENS_PER_GPU_PASS = 32768
+_BYTES_PER_HIDDEN_UNIT = 100  # About what a layer keeps for its backward pass, for each token, in fp32.
+
+_work_is_shared = ContextVar("work_is_shared", default=True)
 
 
 @contextmanager
 def sharing(shared: bool) -> Iterator[None]:
-    """Whether trainers share their work with a launcher's other processes. They do unless told otherwise."""
-    token = _shared.set(shared)
+    """Set whether trainers share their work with a launcher's other processes. They do unless told otherwise."""
+    token = _work_is_shared.set(shared)
     try:
         yield
     finally:
-        _shared.reset(token)
+        _work_is_shared.reset(token)
 
 
-def rank_and_size(accelerator: Accelerator) -> tuple[int, int]:
-    """This process's number among those that share the work, and their count."""
-    return (accelerator.process_index, accelerator.num_processes) if _shared.get() else (0, 1)
+def process_rank(accelerator: Accelerator) -> int:
+    """Return this process's number among those that share the work."""
+    return int(accelerator.process_index) if _work_is_shared.get() else 0
+
+
+def process_count(accelerator: Accelerator) -> int:
+    """Return how many processes share the work."""
+    return int(accelerator.num_processes) if _work_is_shared.get() else 1
 
 
 def plain_accelerator() -> Accelerator:
-    """One that finds the device and the other processes, and leaves the arithmetic to the recipe."""
+    """Return an accelerator that finds the device and the other processes, and leaves the arithmetic to the recipe."""
     # Unless it is told to use the CPU, accelerate leaves torchrun's CPU processes unaware of each other.
-    accelerator = Accelerator(cpu="LOCAL_RANK" in os.environ and not torch.accelerator.is_available())
+    launched_on_cpu = "LOCAL_RANK" in os.environ and not torch.accelerator.is_available()
+    accelerator = Accelerator(cpu=launched_on_cpu)
     # It keeps one precision for a whole process, but each of a study's models has its own.
-    accelerator.native_amp, accelerator.scaler = False, None
+    accelerator.native_amp = False
+    accelerator.scaler = None
     accelerator.gradient_accumulation_steps = 1  # `accelerate launch` can set it, which scales the loss.
     return accelerator
 
 
 def actual_precision(requested: Precision, device: torch.device) -> str:
+    """Return "fp32", "bf16" or "fp16". "auto" is bf16 on hardware that has it, and fp32 elsewhere."""
     if requested == "fp16" and device.type == "cpu":
         raise SubbenchError("--precision fp16 needs a GPU, and this worker has none. Use auto, bf16 or fp32.")
     if requested != "auto":
         return requested
+    return "bf16" if _has_native_bf16(device) else "fp32"
+
+
+def _has_native_bf16(device: torch.device) -> bool:
+    """Other hardware emulates bf16, more slowly than it runs fp32."""
     if device.type == "cuda":
-        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     if device.type == "cpu":
-        # Other CPUs emulate bf16, more slowly than they run fp32.
-        features = torch.cpu.get_capabilities()
-        native = features.get("avx512_bf16") or features.get("amx_bf16")
-        return "bf16" if native and torch.ops.mkldnn._is_mkldnn_bf16_supported() else "fp32"
-    return "fp32"
+        capabilities = torch.cpu.get_capabilities()
+        has_instructions = capabilities.get("avx512_bf16") or capabilities.get("amx_bf16")
+        return bool(has_instructions and torch.ops.mkldnn._is_mkldnn_bf16_supported())
+    return False
 
 
-def micro_batch_tokens(device: torch.device, config: object) -> int:
-    """Tokens in one forward pass. A CPU likes what fits its caches, a GPU all that fits its memory."""
+def choose_tokens_per_pass(device: torch.device, config: object) -> int:
+    """Return the size of a forward pass: what fits a CPU's caches, or a third of a GPU's memory."""
     if device.type != "cuda":
-        return 1536
-    # A layer keeps about 100 bytes for each token and hidden unit in fp32. Take a third of the card.
-    per_token = 100 * getattr(config, "hidden_size", 1024) * getattr(config, "num_hidden_layers", 24)
-    return max(512, min(32768, int(torch.cuda.get_device_properties(device).total_memory) // 3 // per_token))
+        return _TOKENS_PER_CPU_PASS
+    hidden_units = getattr(config, "hidden_size", 1024) * getattr(config, "num_hidden_layers", 24)
+    usable_bytes = int(torch.cuda.get_device_properties(device).total_memory) // 3
+    tokens_that_fit = usable_bytes // (_BYTES_PER_HIDDEN_UNIT * hidden_units)
+    return max(_FEWEST_TOKENS_PER_GPU_PASS, min(_MOST_TOKENS_PER_GPU_PASS, tokens_that_fit))
 
 
 def device_name(device: torch.device) -> str:
+    """Return the name of the card or the processor, for a cell's record."""
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
     if device.type == "cpu":

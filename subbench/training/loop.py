@@ -1,10 +1,11 @@
-"""The one training loop."""
+"""The training loop, which every model that is fine-tuned shares."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from itertools import chain
+from typing import Any, Self, TypeVar
 
 import torch
 import transformers
@@ -14,69 +15,99 @@ from torch import Tensor, nn
 from subbench.core import monitor
 from subbench.core.errors import SubbenchError, cause_of
 from subbench.core.recipe import Recipe
-from subbench.training.batches import micro_batches, optimizer_steps
+from subbench.training.batches import draw_optimizer_steps, split_into_passes
 from subbench.training.hardware import (
     DTYPES,
     actual_precision,
+    choose_tokens_per_pass,
     device_name,
-    micro_batch_tokens,
     plain_accelerator,
-    rank_and_size,
+    process_count,
+    process_rank,
 )
 from subbench.training.kernels import cpu, gpu
 from subbench.training.kernels.attention import attend_unpadded
-from subbench.training.network import Batch, Network
+from subbench.training.network import Network
+from subbench.training.objective import Objective
 from subbench.training.packing import Row
 from subbench.training.windows import Window
 
 MAX_GRADIENT_NORM = 1.0
-_STEPS_BETWEEN_CHECKS = 20  # Reading the loss makes the host wait for a GPU.
-_WORTH_COMPILING = 20_000_000  # Parameters. A smaller model's study can end before its compiler has.
+_STEPS_BETWEEN_LOSS_CHECKS = 20  # Reading the loss makes the host wait for a GPU.
+_FEWEST_PARAMETERS_TO_COMPILE = 20_000_000  # A smaller model's study can end before its compiler has.
 
-
-class Objective(nn.Module, ABC):
-    """What the encoder is trained for. Parameters of its own are trained along with the encoder's."""
-
-    @abstractmethod
-    def loss(self, batch: Batch) -> Tensor:
-        """[windows]: one loss for each. A step minimises their mean."""
-
-    @abstractmethod
-    def predict(self, batch: Batch) -> Tensor:
-        """[windows, ...]: a row of the same shape for each."""
-
-
-AnObjective = TypeVar("AnObjective", bound=Objective)
+AnyObjective = TypeVar("AnyObjective", bound=Objective)
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class _Pass:
+    """The input of one forward pass. `indices` are the places of its windows among all the windows."""
+
+    indices: list[int]
+    row: Row
+
+
+@dataclass(frozen=True)
+class _Predictions:
+    """The objective's predictions for the windows at `indices`."""
+
+    indices: list[int]
+    values: Tensor
+
+    @classmethod
+    def join_on_cpu(cls, parts: Sequence[Self]) -> Self:
+        indices = list(chain.from_iterable(part.indices for part in parts))
+        return cls(indices, torch.cat([part.values for part in parts]).cpu())
+
+
+@dataclass
+class _TrainingState:
+    """What the steps of one call of `fit` share."""
+
+    objective: Objective
+    windows: Sequence[Window]
+    parameters: list[nn.Parameter]
+    optimizer: torch.optim.Optimizer
+    scaler: torch.amp.GradScaler
+    loss_sum: Tensor
+    """It stays on the device, and is only read to see whether it is finite."""
+    windows_in_all_steps: int
+    windows_done: int = 0
 
 
 class Trainer:
     """Fine-tunes a network again and again, each time from its pretrained weights.
 
-    AdamW with no weight decay, a rate that falls linearly with no warm-up, and gradients clipped at 1.
+    It uses AdamW with no weight decay, a rate that falls linearly with no warm-up, and gradients clipped at 1.
     Under `torchrun`, processes share each step's windows and all end with the same weights and predictions.
     """
 
     def __init__(self, network: Network, recipe: Recipe) -> None:
         self.accelerator = plain_accelerator()
         self.device: torch.device = self.accelerator.device
-        self.network, self.recipe = network, recipe
+        self.network = network
+        self.recipe = recipe
         self.precision = actual_precision(recipe.precision, self.device)
-        self.tokens = micro_batch_tokens(self.device, network.model.config)
+        self.tokens = choose_tokens_per_pass(self.device, network.model.config)
+        """About how many tokens one forward pass has. It falls if the device's memory runs out."""
         self.compiled = False
-        self._compile_on: Sequence[Window] = ()
-        self._resident: tuple[object, list[tuple[list[int], Row]]] = None, []
+        self._windows_to_compile_on: Sequence[Window] = ()
+        self._test_passes: list[_Pass] = []
+        self._test_passes_key: object = None
 
     @property
     def rank(self) -> int:
-        return rank_and_size(self.accelerator)[0]
+        """This process's number among those that share the work."""
+        return process_rank(self.accelerator)
 
     @property
     def processes(self) -> int:
-        return rank_and_size(self.accelerator)[1]
+        """How many processes share the work."""
+        return process_count(self.accelerator)
 
     def facts(self) -> dict[str, Any]:
-        """What a cell should record of how it was trained."""
+        """Return what a cell should record of how it was trained."""
         return {
             "device": device_name(self.device),
             "threads": torch.get_num_threads(),
@@ -101,109 +132,153 @@ class Trainer:
     def probe(self, windows: Sequence[Window]) -> None:
         """Settle the layout and the precision by trying them on `windows`, which differ in length."""
         self.network.choose_layout(windows)
-        if self.precision == "fp32":
-            return
+        if self.precision != "fp32":
+            self._try_half_precision(windows[0])
+        if self.device.type == "cuda" and self.network.layout == "packed" and self.precision != "fp32":
+            gpu.try_unpadded_attention(self.network, windows, self._autocast)
+            is_large = self.network.model.num_parameters() >= _FEWEST_PARAMETERS_TO_COMPILE
+            if self.network.attend is attend_unpadded and is_large:
+                self._windows_to_compile_on = windows
+
+    def fit(self, objective: Callable[[], AnyObjective], windows: Sequence[Window], seed: int) -> AnyObjective:
+        """Build an objective, train it and the network on `windows`, and return it.
+
+        The objective is built here so that `seed` decides its parameters too. With no windows nothing is trained, so
+        a checkpoint that has a span head keeps it.
+        """
+        with self._keep_callers_random_state():
+            if windows:  # Prediction alone would not repay compiling.
+                self._compile_once()
+            torch.manual_seed(seed)
+            self.network.reset(new_head=bool(windows))
+            new_objective = objective().to(self.device)
+            # Each process needs dropout masks of its own.
+            dropout_seed = int(torch.randint(2**62, ())) + self.rank
+            torch.manual_seed(dropout_seed)
+            self._train(new_objective, windows, seed)
+        return new_objective
+
+    @torch.no_grad()
+    def predict(self, objective: Objective, windows: Sequence[Window]) -> Tensor:
+        """Return the objective's prediction for each window, in order, on the CPU."""
+        if not windows:
+            return torch.empty(0)
+        self.network.eval()
+        objective.eval()
+        monitor.progress("predicting", 0.0)
+        with self._fast_arithmetic():
+            parts = self._retry_if_out_of_memory(partial(self._predict_passes, objective, windows))
+        shares = [_Predictions.join_on_cpu(parts)] if parts else []  # A process may have got no window.
+        if self.processes > 1:
+            shares = gather_object(shares)
+        predictions = _Predictions.join_on_cpu(shares)
+        return predictions.values[torch.tensor(predictions.indices).argsort()]
+
+    def _try_half_precision(self, window: Window) -> None:
         try:
-            with self._passes():
-                self.network(windows[:1])
+            with self._fast_arithmetic():
+                self.network([window])
         except RuntimeError as error:  # The first DeBERTa masks with a number that only fp32 can hold.
             if self.recipe.precision != "auto":
                 raise SubbenchError(
                     f"It can't run in {self.precision} ({cause_of(error)}). Use --precision fp32."
                 ) from error
             self.precision = "fp32"
-        if self.device.type == "cuda" and self.network.layout == "packed" and self.precision != "fp32":
-            gpu.try_unpadded_attention(self.network, windows, self._autocast)
-            if self.network.attend is attend_unpadded and self.network.model.num_parameters() >= _WORTH_COMPILING:
-                self._compile_on = windows
 
-    def fit(self, objective: Callable[[], AnObjective], windows: Sequence[Window], seed: int) -> AnObjective:
-        """Train on `windows`. The objective is built here so that `seed` decides its parameters too.
-
-        With no windows nothing is trained, so a checkpoint that has a span head keeps it.
-        """
-        devices = [] if self.device.type == "cpu" else [self.device.index or 0]
-        with torch.random.fork_rng(devices, device_type=self.device.type if devices else "cuda"):
-            if windows and self._compile_on:  # Not at loading, since prediction alone would not repay it.
-                self.compiled = gpu.try_compiling(self.network, self._compile_on, self._autocast)
-                self._compile_on = ()
-            torch.manual_seed(seed)
-            self.network.reset(new_head=bool(windows))
-            built = objective().to(self.device)
-            # Each process needs dropout masks of its own.
-            torch.manual_seed(int(torch.randint(2**62, ())) + self.rank)
-            self._train(built, windows, seed)
-        return built
-
-    @torch.no_grad()
-    def predict(self, objective: Objective, windows: Sequence[Window]) -> Tensor:
-        """The objective's row for each window, in order, on the CPU."""
-        if not windows:
-            return torch.empty(0)
-        self.network.eval()
-        objective.eval()
-        monitor.progress("predicting", 0.0)
-        with self._passes():
-            order, rows = self._in_memory(partial(self._predict, objective, windows))
-        mine = [(order, torch.cat(rows).cpu())] if rows else []
-        parts = gather_object(mine) if self.processes > 1 else mine
-        indices = torch.tensor([index for order, _ in parts for index in order])
-        return torch.cat([rows for _, rows in parts])[indices.argsort()]
-
-    def _predict(self, objective: Objective, windows: Sequence[Window]) -> tuple[list[int], list[Tensor]]:
-        # A study predicts one test set many times, so its tokens stay on the device.
-        if self._resident[0] != (key := (tuple(windows), self.tokens, self.network.layout)):
-            self._resident = key, self._my_rows(range(len(windows)), windows)
-        passes = self._resident[1]
-        done, total, rows = 0, sum(len(row.ids) for _, row in passes), []
-        for _, row in passes:
-            rows.append(objective.predict(self.network(row)))
-            done += len(row.ids)
-            monitor.progress("predicting", done / total)
-        return [index for group, _ in passes for index in group], rows
+    def _compile_once(self) -> None:
+        if self._windows_to_compile_on:
+            self.compiled = gpu.try_compiling(self.network, self._windows_to_compile_on, self._autocast)
+            self._windows_to_compile_on = ()
 
     def _train(self, objective: Objective, windows: Sequence[Window], seed: int) -> None:
-        trained = nn.ModuleList([self.network, objective]).train()
-        parameters = [parameter for parameter in trained.parameters() if parameter.requires_grad]
-        optimizer = torch.optim.AdamW(parameters, self.recipe.learning_rate, weight_decay=0.0, fused=True)
-        scaler = torch.amp.GradScaler(self.device.type, enabled=self.precision == "fp16")
-        steps = optimizer_steps(len(windows), self.recipe.batch_size, self.recipe.epochs, seed)
-        done, total = 0, sum(map(len, steps))
-        losses = torch.zeros((), device=self.device)
-        scaler.scale(losses)  # Starts the scaler, even in a process that gets no window of the first step.
-
-        @self._passes()
-        def backward(step: Sequence[int]) -> None:
-            optimizer.zero_grad()
-            passed = done
-            for group, row in self._my_rows(step, windows):
-                loss = objective.loss(self.network(row)).sum() / len(step)
-                with torch.autocast(self.device.type, enabled=False):
-                    self.accelerator.backward(scaler.scale(loss))
-                losses.add_(loss.detach())
-                passed += len(group) * self.processes
-                monitor.progress("training", min(passed / total, 1.0))
-
+        modules = nn.ModuleList([self.network, objective]).train()
+        parameters = [parameter for parameter in modules.parameters() if parameter.requires_grad]
+        steps = draw_optimizer_steps(len(windows), self.recipe.batch_size, self.recipe.epochs, seed)
+        state = _TrainingState(
+            objective,
+            windows,
+            parameters,
+            optimizer=torch.optim.AdamW(parameters, self.recipe.learning_rate, weight_decay=0.0, fused=True),
+            scaler=torch.amp.GradScaler(self.device.type, enabled=self.precision == "fp16"),
+            loss_sum=torch.zeros((), device=self.device),
+            windows_in_all_steps=sum(len(step) for step in steps),
+        )
+        state.scaler.scale(state.loss_sum)  # This starts the scaler even in a process that gets no window at first.
         monitor.progress("training", 0.0)
         for number, step in enumerate(steps):
-            self._in_memory(partial(backward, step))
-            done += len(step)
-            for parameter in parameters:
-                if parameter.grad is not None and parameter.grad.is_sparse:
-                    parameter.grad = parameter.grad.to_dense()
-            if self.processes > 1:
-                self._add_up_gradients(parameters)
-            scaler.unscale_(optimizer)
-            self.accelerator.clip_grad_norm_(parameters, MAX_GRADIENT_NORM)
-            optimizer.param_groups[0]["lr"] = self.recipe.learning_rate * (1 - number / len(steps))
-            scaler.step(optimizer)
-            scaler.update()
-            due = number % _STEPS_BETWEEN_CHECKS == 0 or number == len(steps) - 1
-            if due and not (self.accelerator.reduce(losses, "sum") if self.processes > 1 else losses).isfinite():
-                raise SubbenchError("The loss became NaN or infinite. Lower --learning-rate, or use --precision fp32.")
-        optimizer.zero_grad()
+            self._retry_if_out_of_memory(partial(self._compute_gradients, state, step))
+            state.windows_done += len(step)
+            self._update_weights(state, learning_rate=self.recipe.learning_rate * (1 - number / len(steps)))
+            if number % _STEPS_BETWEEN_LOSS_CHECKS == 0 or number == len(steps) - 1:
+                self._check_loss(state.loss_sum)
+        state.optimizer.zero_grad()
 
-    def _in_memory(self, work: Callable[[], T]) -> T:
+    def _compute_gradients(self, state: _TrainingState, step: Sequence[int]) -> None:
+        """Run the forward and backward passes of this process's share of a step."""
+        with self._fast_arithmetic():
+            state.optimizer.zero_grad()
+            windows_done = state.windows_done
+            for forward_pass in self._upload_share(step, state.windows):
+                loss = state.objective.loss(self.network(forward_pass.row)).sum() / len(step)
+                with torch.autocast(self.device.type, enabled=False):
+                    self.accelerator.backward(state.scaler.scale(loss))
+                state.loss_sum.add_(loss.detach())
+                windows_done += len(forward_pass.indices) * self.processes
+                monitor.progress("training", min(windows_done / state.windows_in_all_steps, 1.0))
+
+    def _update_weights(self, state: _TrainingState, learning_rate: float) -> None:
+        for parameter in state.parameters:
+            if parameter.grad is not None and parameter.grad.is_sparse:
+                parameter.grad = parameter.grad.to_dense()
+        if self.processes > 1:
+            self._sum_gradients_of_processes(state.parameters)
+        state.scaler.unscale_(state.optimizer)
+        self.accelerator.clip_grad_norm_(state.parameters, MAX_GRADIENT_NORM)
+        state.optimizer.param_groups[0]["lr"] = learning_rate
+        state.scaler.step(state.optimizer)
+        state.scaler.update()
+
+    def _sum_gradients_of_processes(self, parameters: Sequence[nn.Parameter]) -> None:
+        for parameter in parameters:
+            gradient = torch.zeros_like(parameter) if parameter.grad is None else parameter.grad
+            parameter.grad = self.accelerator.reduce(gradient, "sum")
+
+    def _check_loss(self, loss_sum: Tensor) -> None:
+        if self.processes > 1:
+            loss_sum = self.accelerator.reduce(loss_sum, "sum")
+        if not loss_sum.isfinite():
+            raise SubbenchError("The loss became NaN or infinite. Lower --learning-rate, or use --precision fp32.")
+
+    def _predict_passes(self, objective: Objective, windows: Sequence[Window]) -> list[_Predictions]:
+        """Predict this process's share of the windows. The predictions stay on the device."""
+        passes = self._upload_test_once(windows)
+        total_tokens = sum(len(forward_pass.row.ids) for forward_pass in passes)
+        tokens_done = 0
+        parts = []
+        for forward_pass in passes:
+            parts.append(_Predictions(forward_pass.indices, objective.predict(self.network(forward_pass.row))))
+            tokens_done += len(forward_pass.row.ids)
+            monitor.progress("predicting", tokens_done / total_tokens)
+        return parts
+
+    def _upload_test_once(self, windows: Sequence[Window]) -> list[_Pass]:
+        """A study predicts one test set many times, so its tokens stay on the device."""
+        key = (tuple(windows), self.tokens, self.network.layout)
+        if key != self._test_passes_key:
+            self._test_passes = self._upload_share(range(len(windows)), windows)
+            self._test_passes_key = key
+        return self._test_passes
+
+    def _upload_share(self, indices: Sequence[int], windows: Sequence[Window]) -> list[_Pass]:
+        """Put this process's share of the windows at `indices` on the device, split into passes."""
+        share = indices[self.rank :: self.processes]
+        lengths = {index: len(windows[index]) for index in share}
+        return [
+            _Pass(pass_indices, Row.of([windows[index] for index in pass_indices], self.device))
+            for pass_indices in split_into_passes(share, lengths, self.tokens, self.network.layout)
+        ]
+
+    def _retry_if_out_of_memory(self, work: Callable[[], T]) -> T:
         """Do `work`, again with passes of half the size for as long as the device's memory runs out."""
         while True:
             try:
@@ -214,24 +289,22 @@ class Trainer:
                         "The device's memory can't hold even one window. Use fewer --workers, a lower --max-length "
                         "or a smaller model."
                     ) from error
+                # The last try has a size of 1, which gives each window a pass of its own.
                 self.tokens = self.tokens // 2 if self.tokens > self.recipe.max_length else 1
 
-    def _my_rows(self, chosen: Sequence[int], windows: Sequence[Window]) -> list[tuple[list[int], Row]]:
-        mine = chosen[self.rank :: self.processes]
-        groups = micro_batches(mine, {index: len(windows[index]) for index in mine}, self.tokens, self.network.layout)
-        return [(group, Row.of([windows[index] for index in group], self.device)) for group in groups]
+    def _keep_callers_random_state(self) -> AbstractContextManager[object]:
+        if self.device.type == "cpu":
+            return torch.random.fork_rng([], device_type="cuda")
+        return torch.random.fork_rng([self.device.index or 0], device_type=self.device.type)
 
     @contextmanager
-    def _passes(self) -> Iterator[None]:
-        """Around all the passes between two changes of the weights, which are then converted only once."""
-        tuned = cpu.tuned(self.network.model.base_model, DTYPES[self.precision], self.tokens)
-        with self._autocast(), tuned if self.device.type == "cpu" else nullcontext():
+    def _fast_arithmetic(self) -> Iterator[None]:
+        """Use the precision and the device's kernels. The weights are converted once, so must not change inside."""
+        with ExitStack() as stack:
+            stack.enter_context(self._autocast())
+            if self.device.type == "cpu":
+                stack.enter_context(cpu.speed_up(self.network.model.base_model, DTYPES[self.precision], self.tokens))
             yield
-
-    def _add_up_gradients(self, parameters: Sequence[nn.Parameter]) -> None:
-        for parameter in parameters:
-            mine = torch.zeros_like(parameter) if parameter.grad is None else parameter.grad
-            parameter.grad = self.accelerator.reduce(mine, "sum")
 
     def _autocast(self) -> torch.autocast:
         if self.precision == "fp32":

@@ -1,6 +1,7 @@
-"""Extractive question answering: the loss, and the way from logits to text."""
+"""The objective of extractive question answering: its loss, and the way from logits to text."""
 
 from collections.abc import Sequence
+from math import inf
 
 import numpy as np
 import torch
@@ -8,8 +9,8 @@ from torch import Tensor, nn
 
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Answer
-from subbench.training.loop import Objective
 from subbench.training.network import Batch
+from subbench.training.objective import Objective
 from subbench.training.packing import upload
 from subbench.training.windows import Window
 
@@ -26,38 +27,63 @@ class SpanObjective(Objective):
 
     @staticmethod
     def span_loss(batch: Batch, logits: Tensor) -> Tensor:
-        """Each window's loss for `logits`, [tokens, 2]. The softmax covers the window's own tokens only."""
-        labels = upload(np.array([window.answer or (0, 0) for window in batch.windows], np.int64), logits.device)
-        return nn.functional.cross_entropy(batch.packing.pad(logits, -torch.inf), labels, reduction="none").mean(1)
+        """Return each window's loss for `logits` of the shape [tokens, 2]. A softmax covers one window's tokens."""
+        gold_spans = np.array([window.answer or (0, 0) for window in batch.windows], np.int64)
+        labels = upload(gold_spans, logits.device)
+        padded_logits = batch.packing.pad(logits, -torch.inf)
+        return nn.functional.cross_entropy(padded_logits, labels, reduction="none").mean(1)
 
     def predict(self, batch: Batch) -> Tensor:
-        """[windows, 4]: the score, first token and last token of the best valid span, and the score of no answer."""
-        allowed = np.zeros((len(batch.windows), batch.packing.width), bool)
-        for row, window in zip(allowed, batch.windows, strict=True):
-            row[window.context_start :][: len(window.offsets)] = window.offsets[:, 0] < window.offsets[:, 1]
-        barred = upload(~allowed, batch.logits.device)
+        """Return each window's best span, in the shape [windows, 4].
+
+        The columns are the span's score, its first token, its last token, and the score of giving no answer.
+        """
         logits = batch.packing.pad(batch.logits)
-        starts, ends = logits.masked_fill(barred[..., None], -torch.inf).unbind(-1)
-        reach = min(self.max_answer_length, batch.packing.width)
-        ends_from = nn.functional.pad(ends, (0, reach - 1), value=-torch.inf).unfold(1, reach, 1)
-        score, best = (starts[..., None] + ends_from).flatten(1).max(1)
-        first = best // reach
-        return torch.stack([score, first, first + best % reach, logits[:, 0].sum(1)], dim=1)
+        start_logits, end_logits = logits.masked_fill(_mask_unusable_tokens(batch)[..., None], -torch.inf).unbind(-1)
+        longest = min(self.max_answer_length, batch.packing.width)
+        # Both are [windows, first token, further tokens in the span].
+        following_ends = nn.functional.pad(end_logits, (0, longest - 1), value=-torch.inf).unfold(1, longest, 1)
+        span_scores = start_logits[..., None] + following_ends
+        best_score, best_span = span_scores.flatten(1).max(1)
+        first_token = best_span // longest
+        last_token = first_token + best_span % longest
+        no_answer_score = logits[:, 0].sum(1)
+        return torch.stack([best_score, first_token, last_token, no_answer_score], dim=1)
 
 
-def answers(windows: Sequence[Window], spans: Tensor, abstain: bool = False) -> list[Answer]:
-    """For each example, the best span of all its windows, as a slice of its context.
+def choose_answers(windows: Sequence[Window], spans: Tensor, abstain: bool = False) -> list[Answer]:
+    """Return for each example the best span of all its windows, given what `SpanObjective.predict` returned.
 
-    With `abstain`, it is no answer if every window scores that above the best span.
+    With `abstain`, an example gets no answer if every one of its windows scores that above the best span.
     """
     if spans.isnan().any():
         raise SubbenchError("The model's logits are NaN. Lower --learning-rate, or use --precision fp32.")
-    found = {window.index: (-np.inf, Answer("")) for window in windows}
-    doubt = dict.fromkeys(found, np.inf if abstain else -np.inf)
-    for window, (score, first, last, none) in zip(windows, spans.tolist(), strict=True):
-        doubt[window.index] = min(doubt[window.index], none)
-        if score > found[window.index][0]:
-            start = int(window.offsets[int(first) - window.context_start, 0])
-            end = int(window.offsets[int(last) - window.context_start, 1])
-            found[window.index] = score, Answer(window.example.context[start:end], start)
-    return [Answer("") if doubt[index] > score else answer for index, (score, answer) in found.items()]
+    answers = {window.index: Answer("") for window in windows}
+    best_scores = dict.fromkeys(answers, -inf)
+    lowest_no_answer_scores = dict.fromkeys(answers, inf)
+    for window, (score, first_token, last_token, no_answer_score) in zip(windows, spans.tolist(), strict=True):
+        index = window.index
+        lowest_no_answer_scores[index] = min(lowest_no_answer_scores[index], no_answer_score)
+        if score > best_scores[index]:
+            best_scores[index] = score
+            answers[index] = _slice_context(window, int(first_token), int(last_token))
+    if abstain:
+        for index, best_score in best_scores.items():
+            if lowest_no_answer_scores[index] > best_score:
+                answers[index] = Answer("")
+    return list(answers.values())
+
+
+def _mask_unusable_tokens(batch: Batch) -> Tensor:
+    """Return [windows, width]: true where no answer can start or end, which is outside the context or on whitespace."""
+    usable = np.zeros((len(batch.windows), batch.packing.width), bool)
+    for usable_in_window, window in zip(usable, batch.windows, strict=True):
+        context_end = window.context_start + len(window.offsets)
+        usable_in_window[window.context_start : context_end] = window.offsets[:, 0] < window.offsets[:, 1]
+    return upload(~usable, batch.logits.device)
+
+
+def _slice_context(window: Window, first_token: int, last_token: int) -> Answer:
+    start = int(window.offsets[first_token - window.context_start, 0])
+    end = int(window.offsets[last_token - window.context_start, 1])
+    return Answer(window.example.context[start:end], start)

@@ -1,6 +1,6 @@
 """Cuts examples into windows of tokens."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ from subbench.core.errors import SubbenchError
 from subbench.core.example import Example
 
 MAX_QUESTION_TOKENS = 64
-_CHUNK = 2048  # Texts for one call of the tokenizer, whose results are bulky.
+_TEXTS_PER_CALL = 2048  # The tokenizer's results are bulky.
 
 Ints = NDArray[np.int32]
 
@@ -23,7 +23,7 @@ class Window:
 
     example: Example
     index: int
-    """Of the example, in the list that was cut."""
+    """The place of the example in the list that was cut."""
     ids: Ints
     types: Ints
     context_start: int
@@ -38,108 +38,159 @@ class Window:
         return len(self.ids)
 
 
+@dataclass(frozen=True, slots=True)
+class _TokenizedContext:
+    ids: Ints
+    offsets: Ints
+
+
+@dataclass(frozen=True)
+class _SpecialTokens:
+    """The ids, or the token types, that a tokenizer puts around a question and its context."""
+
+    before: list[int]
+    between: list[int]
+    after: list[int]
+
+    def surround(self, question: list[int], context: NDArray[Any]) -> Ints:
+        return np.concatenate([self.before + question + self.between, context, self.after]).astype(np.int32)
+
+
+class _PairTemplate:
+    """How a tokenizer joins a question and a context, as learnt from one pair."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        pair = tokenizer.encode("a", "a")
+        question = [position for position, side in enumerate(pair.sequence_ids) if side == 0]
+        context = [position for position, side in enumerate(pair.sequence_ids) if side == 1]
+        before = slice(question[0])
+        between = slice(question[-1] + 1, context[0])
+        after = slice(context[-1] + 1, None)
+        self.ids = _SpecialTokens(pair.ids[before], pair.ids[between], pair.ids[after])
+        self.types = _SpecialTokens(pair.type_ids[before], pair.type_ids[between], pair.type_ids[after])
+        self.question_type: int = pair.type_ids[question[0]]
+        self.context_type: int = pair.type_ids[context[0]]
+        self.tokens_before_context = len(self.ids.before) + len(self.ids.between)
+        self.special_token_count = self.tokens_before_context + len(self.ids.after)
+
+
 class Windower:
     """Tokenizes each context once, whole, and joins its windows to the question by position."""
 
     def __init__(self, tokenizer: Any, max_length: int, stride: int) -> None:
-        self.max_length, self.stride = max_length, stride
-        self._contexts: dict[str, tuple[Ints, Ints]] = {}
+        self.max_length = max_length
+        self.stride = stride
+        self._contexts: dict[str, _TokenizedContext] = {}
+
         self._tokenizer = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
         self._tokenizer.encode_special_tokens = True  # "[SEP]" in a context is text.
-        # A unigram model finds "<pad>" in its own vocabulary anyway, and RoBERTa gives that id no position.
-        marks = tokenizer.pad_token_id, tokenizer.sep_token_id, tokenizer.cls_token_id
-        self._stand_ins = {} if tokenizer.unk_token_id is None else dict.fromkeys(marks, tokenizer.unk_token_id)
-
-        pair = self._tokenizer.encode("a", "a")
-        question, context = ([i for i, of in enumerate(pair.sequence_ids) if of == side] for side in (0, 1))
-        parts = slice(question[0]), slice(question[-1] + 1, context[0]), slice(context[-1] + 1, None)
-        self._special_ids = [pair.ids[part] for part in parts]
-        self._special_types = [pair.type_ids[part] for part in parts]
-        self._text_types = pair.type_ids[question[0]], pair.type_ids[context[0]]
-        self._room = max_length - sum(map(len, self._special_ids))
-        # It would trim offsets, and not always rightly. `_tokenize_contexts` does that instead.
+        self._template = _PairTemplate(self._tokenizer)
+        self._room_for_text = max_length - self._template.special_token_count
+        # The post-processor would trim offsets, and not always rightly. `_trim_whitespace` does that instead.
         self._tokenizer.post_processor = None
 
+        # A unigram model finds "<pad>" in its own vocabulary anyway, and RoBERTa gives that id no position.
+        self._replacement_ids: dict[int, int] = {}
+        if tokenizer.unk_token_id is not None:
+            special_ids = [tokenizer.pad_token_id, tokenizer.sep_token_id, tokenizer.cls_token_id]
+            self._replacement_ids = dict.fromkeys(special_ids, tokenizer.unk_token_id)
+
     def questions(self, examples: Sequence[Example]) -> list[list[int]]:
-        """The tokens of each question, uncapped. Refuses a stride that leaves windows no way forward."""
-        texts = [example.question.strip() for example in examples]
-        questions = [
-            self._as_text(encoding.ids)
-            for start in range(0, len(texts), _CHUNK)
-            for encoding in self._tokenizer.encode_batch_fast(texts[start : start + _CHUNK], add_special_tokens=False)
-        ]
-        longest = min(max(map(len, questions), default=0), MAX_QUESTION_TOKENS)
-        if self.stride >= (room := self._room - longest):
+        """Return the tokens of each question, uncapped. Refuse a stride that leaves windows no way forward."""
+        questions: list[list[int]] = []
+        for texts in _split_into_calls([example.question.strip() for example in examples]):
+            encodings = self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+            questions += [self._replace_special_ids(encoding.ids) for encoding in encodings]
+        longest_question = max(map(len, questions), default=0)
+        self._check_stride(min(longest_question, MAX_QUESTION_TOKENS))
+        return questions
+
+    def cut(self, examples: Sequence[Example]) -> list[Window]:
+        """Return at least one window for each example, in order. Every token of a context lies in one or more."""
+        questions = self.questions(examples)
+        self._tokenize_new_contexts(examples)
+        windows: list[Window] = []
+        for index, (example, question) in enumerate(zip(examples, questions, strict=True)):
+            windows += self._cut_example(example, index, question)
+        return windows
+
+    def _cut_example(self, example: Example, index: int, whole_question: list[int]) -> Iterator[Window]:
+        template = self._template
+        context = self._contexts[example.context]
+        answer_span = _find_answer_tokens(example, context.offsets)
+        question = whole_question[:MAX_QUESTION_TOKENS]
+        question_types = [template.question_type] * len(question)
+        context_start = template.tokens_before_context + len(question)
+        room_for_context = self._room_for_text - len(question)
+        # A window that started any later would hold only tokens that it shares with the one before.
+        start_limit = max(len(context.ids) - self.stride, 1)
+        for start in range(0, start_limit, room_for_context - self.stride):
+            stop = min(start + room_for_context, len(context.ids))
+            answer = None
+            if answer_span is not None and start <= answer_span[0] and answer_span[1] < stop:
+                shift = context_start - start
+                answer = (answer_span[0] + shift, answer_span[1] + shift)
+            yield Window(
+                example,
+                index,
+                ids=template.ids.surround(question, context.ids[start:stop]),
+                types=template.types.surround(question_types, np.full(stop - start, template.context_type)),
+                context_start=context_start,
+                offsets=context.offsets[start:stop],
+                answer=answer,
+                question_cut=len(question) < len(whole_question),
+            )
+
+    def _check_stride(self, question_tokens: int) -> None:
+        room = self._room_for_text - question_tokens
+        if self.stride >= room:
             advice = f"Give a --stride under {room}, or raise --max-length" if room > 0 else "Raise --max-length"
             raise SubbenchError(
                 f"--stride {self.stride} is the overlap between windows, but --max-length {self.max_length} "
                 f"leaves only {max(room, 0)} tokens for the context beside the longest question. "
                 f"{advice}."
             )
-        return questions
 
-    def cut(self, examples: Sequence[Example]) -> list[Window]:
-        """At least one window for each example, in order. Every token of a context lies in one or more."""
-        questions = self.questions(examples)
-        self._tokenize_contexts(examples)
-        windows = []
-        for index, (example, whole_question) in enumerate(zip(examples, questions, strict=True)):
-            ids, offsets = self._contexts[example.context]
-            question = whole_question[:MAX_QUESTION_TOKENS]
-            room = self._room - len(question)
-            span = _answer_tokens(example, offsets)
-            context_start = len(self._special_ids[0]) + len(question) + len(self._special_ids[1])
-            for start in range(0, max(len(ids) - self.stride, 1), room - self.stride):
-                stop = min(start + room, len(ids))
-                shift = context_start - start
-                types = [self._text_types[0]] * len(question), np.full(stop - start, self._text_types[1])
-                windows.append(
-                    Window(
-                        example,
-                        index,
-                        _joined(self._special_ids, question, ids[start:stop]),
-                        _joined(self._special_types, *types),
-                        context_start,
-                        offsets[start:stop],
-                        (span[0] + shift, span[1] + shift) if span and start <= span[0] <= span[1] < stop else None,
-                        len(question) < len(whole_question),
-                    )
-                )
-        return windows
+    def _tokenize_new_contexts(self, examples: Sequence[Example]) -> None:
+        new_contexts = {example.context for example in examples} - self._contexts.keys()
+        for texts in _split_into_calls(list(new_contexts)):
+            encodings = self._tokenizer.encode_batch(texts, add_special_tokens=False)
+            for text, encoding in zip(texts, encodings, strict=True):
+                ids = np.array(self._replace_special_ids(encoding.ids), np.int32)
+                self._contexts[text] = _TokenizedContext(ids, _trim_whitespace(text, encoding.offsets))
 
-    def _tokenize_contexts(self, examples: Sequence[Example]) -> None:
-        new = list({example.context for example in examples} - self._contexts.keys())
-        for start in range(0, len(new), _CHUNK):
-            texts = new[start : start + _CHUNK]
-            for text, tokens in zip(texts, self._tokenizer.encode_batch(texts, add_special_tokens=False), strict=True):
-                ids = np.array(self._as_text(tokens.ids), np.int32)
-                self._contexts[text] = ids, _trimmed(text, tokens.offsets)
-
-    def _as_text(self, ids: list[int]) -> list[int]:
-        return list(map(self._stand_ins.get, ids, ids))
+    def _replace_special_ids(self, ids: list[int]) -> list[int]:
+        # Each id is its own default. This runs on every token, and `map` is faster than a comprehension.
+        return list(map(self._replacement_ids.get, ids, ids))
 
 
-def _joined(special: Sequence[list[int]], question: list[int], context: NDArray[Any]) -> Ints:
-    return np.concatenate([special[0] + question + special[1], context, special[2]]).astype(np.int32)
+def _split_into_calls(texts: list[str]) -> list[list[str]]:
+    return [texts[start : start + _TEXTS_PER_CALL] for start in range(0, len(texts), _TEXTS_PER_CALL)]
 
 
-def _trimmed(text: str, offsets: Sequence[tuple[int, int]]) -> Ints:
-    """Offsets without the whitespace that byte-level and SentencePiece tokens carry."""
-    visible = np.flatnonzero(~np.strings.isspace(np.frombuffer(text.encode("utf-32-le"), "<U1")))
-    first, after = np.searchsorted(visible, np.array(offsets, np.int32).reshape(-1, 2)).T
+def _trim_whitespace(text: str, offsets: Sequence[tuple[int, int]]) -> Ints:
+    """Return the offsets without the whitespace that byte-level and SentencePiece tokens carry."""
+    characters = np.frombuffer(text.encode("utf-32-le"), "<U1")
+    visible_positions = np.flatnonzero(~np.strings.isspace(characters))
+    untrimmed = np.array(offsets, np.int32).reshape(-1, 2)
+    # A token's visible characters are `visible_positions[first:stop]`.
+    first, stop = np.searchsorted(visible_positions, untrimmed).T
+    is_visible = first < stop
     trimmed = np.zeros((len(offsets), 2), np.int32)
-    solid = first < after
-    trimmed[solid, 0] = visible[first[solid]]
-    trimmed[solid, 1] = visible[after[solid] - 1] + 1
+    trimmed[is_visible, 0] = visible_positions[first[is_visible]]
+    trimmed[is_visible, 1] = visible_positions[stop[is_visible] - 1] + 1
     return trimmed
 
 
-def _answer_tokens(example: Example, offsets: Ints) -> tuple[int, int] | None:
-    """The first and last of the tokens that overlap the answer."""
+def _find_answer_tokens(example: Example, offsets: Ints) -> tuple[int, int] | None:
+    """Return the first and the last of the context's tokens that overlap the answer."""
     answer = example.answer
     if answer is None or answer.start is None:
         return None
-    covering = np.flatnonzero((offsets[:, 1] > answer.start) & (offsets[:, 0] < answer.start + len(answer.text)))
-    return (int(covering[0]), int(covering[-1])) if len(covering) else None
+    answer_end = answer.start + len(answer.text)
+    overlapping = np.flatnonzero((offsets[:, 1] > answer.start) & (offsets[:, 0] < answer_end))
+    if len(overlapping) == 0:
+        return None
+    return int(overlapping[0]), int(overlapping[-1])

@@ -1,3 +1,5 @@
+"""F1 and exact match follow SQuAD's rules."""
+
 import pytest
 
 from subbench import Answer, Example

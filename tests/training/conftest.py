@@ -1,3 +1,5 @@
+"""Small checkpoints and examples. `scripts/gpu` runs this folder alone, so it uses no fixture from above."""
+
 import copy
 import random
 from functools import cache
@@ -8,7 +10,7 @@ import torch
 import transformers
 from huggingface_hub import snapshot_download
 
-from subbench.core.example import Answer, Example
+from subbench import Answer, Example
 from subbench.training import loading
 
 TINY_BERT = "google/bert_uncased_L-2_H-128_A-2"
@@ -42,13 +44,13 @@ SETTINGS = {
 
 @pytest.fixture(scope="session")
 def tiny_bert():
-    """The folder of a real pretrained model."""
+    """Return the folder of a real pretrained model."""
     return Path(snapshot_download(TINY_BERT, allow_patterns=["*.json", "*.txt", "*.safetensors"]))
 
 
 @pytest.fixture(scope="session")
-def tokenizer_of():
-    """Gives the real tokenizer of a family in `TOKENIZERS`."""
+def real_tokenizer():
+    """Return a function that loads the tokenizer of a family in `TOKENIZERS`."""
 
     @cache
     def load(family):
@@ -59,12 +61,12 @@ def tokenizer_of():
 
 
 @pytest.fixture(scope="session")
-def random_checkpoint(tmp_path_factory, tokenizer_of):
-    """Gives the folder of a tiny random model of an architecture. Its users must not change the folder."""
+def random_checkpoint(tmp_path_factory, real_tokenizer):
+    """Return a function that saves a tiny random model and returns its folder, which tests must not change."""
 
     @cache
     def save(architecture="bert", kind="AutoModelForQuestionAnswering", dropout=0.0, **settings):
-        tokenizer = tokenizer_of(architecture if architecture in ("roberta", "modernbert") else "bert")
+        tokenizer = real_tokenizer(architecture if architecture in ("roberta", "modernbert") else "bert")
         tokens = {"vocab_size": len(tokenizer), "pad_token_id": tokenizer.pad_token_id}
         settings = SMALL | tokens | copy.deepcopy(SETTINGS.get(architecture, {})) | settings
         config = transformers.AutoConfig.for_model(architecture, **settings)
@@ -85,14 +87,19 @@ def random_checkpoint(tmp_path_factory, tokenizer_of):
 
 @pytest.fixture(scope="session")
 def make_examples():
-    """Gives examples of many lengths, each of which hides a year among other words."""
+    """Return a function that makes examples of many lengths, each of which hides a year among other words."""
 
     def make(count, seed=0, longest=40):
         generator = random.Random(seed)
         words = ["river", "stone", "green", "walked", "under", "the", "old", "bridge", "and", "sang"]
+
+        def draw_words():
+            return " ".join(generator.choices(words, k=generator.randint(1, longest // 2)))
+
         examples = []
         for number in range(count):
-            before, after = (" ".join(generator.choices(words, k=generator.randint(1, longest // 2))) for _ in range(2))
+            before = draw_words()
+            after = draw_words()
             year = str(generator.randint(1950, 2010))
             answer = Answer(year, len(before) + 1)
             examples.append(Example(f"{seed}-{number}", f"{before} {year} {after}", "When?", (answer,)))
@@ -113,7 +120,7 @@ def device(request):
 
 @pytest.fixture(scope="session")
 def stock_forward():
-    """Gives a stock model's output, with its own loss, for one window alone."""
+    """Return a function that gives a stock model's output, with its own loss, for one window alone."""
 
     def forward(model, window):
         first, last = window.answer or (0, 0)

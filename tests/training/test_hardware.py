@@ -1,8 +1,10 @@
+"""The precision follows the hardware."""
+
 import pytest
 import torch
 
-from subbench.core.errors import SubbenchError
-from subbench.training.hardware import actual_precision
+from subbench import SubbenchError
+from subbench.training import actual_precision
 
 CPU = torch.device("cpu")
 

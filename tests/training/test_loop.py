@@ -1,11 +1,7 @@
-import json
-import os
-import socket
-import subprocess
-import sys
+"""The trainer takes the steps of a plain training loop."""
+
 import weakref
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 import torch
@@ -13,11 +9,10 @@ from torch import nn
 from torch.optim.optimizer import register_optimizer_step_post_hook
 from transformers import AutoModelForQuestionAnswering
 
-from subbench.core.errors import SubbenchError
+from subbench import Recipe, SubbenchError
 from subbench.core.garbage_collection import collector_paused
-from subbench.core.recipe import Recipe
 from subbench.training import Objective, SpanObjective, SpanRunner
-from subbench.training.batches import optimizer_steps
+from subbench.training.batches import draw_optimizer_steps
 
 RECIPE = Recipe(epochs=2, batch_size=4, learning_rate=1e-3, max_length=64, stride=16, precision="fp32")
 
@@ -43,7 +38,8 @@ def test_steps_equal_those_of_a_plain_loop(
     folder = random_checkpoint(architecture)
     runner = SpanRunner(folder, RECIPE)
     runner.trainer.tokens = tokens
-    model, windows = runner.trainer.network.model, runner.windower.cut(make_examples(10))
+    model = runner.trainer.network.model
+    windows = runner.windower.cut(make_examples(10))
     stock = AutoModelForQuestionAnswering.from_pretrained(folder)
 
     def objective():  # Called once the new head is drawn.
@@ -56,7 +52,7 @@ def test_steps_equal_those_of_a_plain_loop(
     optimizer = torch.optim.AdamW(stock.parameters(), 1e-3, weight_decay=0)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, total_iters=6)
     norms = []
-    for step in optimizer_steps(10, 4, 2, seed=3):
+    for step in draw_optimizer_steps(10, 4, 2, seed=3):
         torch.stack([stock_forward(stock, windows[index]).loss for index in step]).mean().backward()
         norms.append(nn.utils.clip_grad_norm_(stock.parameters(), 1.0))
         optimizer.step()
@@ -73,16 +69,18 @@ class LongOrShort(Objective):
         self.head = nn.Linear(32, 1)
 
     def loss(self, batch):
-        long = torch.tensor([len(window) > 25 for window in batch.windows], device=batch.hidden.device)
-        return nn.functional.binary_cross_entropy_with_logits(self.predict(batch), long.float(), reduction="none")
+        is_long = torch.tensor([len(window) > 25 for window in batch.windows], device=batch.hidden.device)
+        return nn.functional.binary_cross_entropy_with_logits(self.predict(batch), is_long.float(), reduction="none")
 
     def predict(self, batch):
-        return self.head(batch.hidden[[end - 1 for end in batch.packing.bounds[1:]]])[:, 0]
+        last_tokens = [end - 1 for end in batch.packing.bounds[1:]]
+        return self.head(batch.hidden[last_tokens])[:, 0]
 
 
 def test_an_objective_has_its_own_parameters_seeded_and_trained(random_checkpoint, make_examples):
     runner = SpanRunner(random_checkpoint(), replace(RECIPE, epochs=10, learning_rate=1e-2))
-    trainer, windows = runner.trainer, runner.windower.cut(make_examples(12))
+    trainer = runner.trainer
+    windows = runner.windower.cut(make_examples(12))
     first, again, other = (fit(trainer, [], LongOrShort, seed).head.weight for seed in (0, 0, 1))
     trained = fit(trainer, windows, LongOrShort)
     assert first.tolist() == again.tolist() != other.tolist()
@@ -104,26 +102,13 @@ def test_a_nan_loss_gives_a_clear_error(random_checkpoint, make_examples, bad_st
         fit(runner.trainer, runner.windower.cut(make_examples(10)), lambda: Diverging(30))
 
 
-@pytest.mark.slow
-def test_two_processes_train_and_predict_five_windows_as_one_does(random_checkpoint, tmp_path):
-    script, folder = Path(__file__).with_name("five_windows.py"), random_checkpoint()
-    loopback = next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
-    environment = os.environ | {"CUDA_VISIBLE_DEVICES": "", "GLOO_SOCKET_IFNAME": loopback}
-    for launcher in ([], [script.with_name("loopback_torchrun.py"), "--nproc-per-node=2"]):
-        subprocess.run([sys.executable, *launcher, script, folder, tmp_path], env=environment, check=True, timeout=180)
-    results = {path.stem: json.loads(path.read_text()) for path in tmp_path.glob("*.json")}
-    assert sorted(results) == ["0-of-1", "0-of-2", "1-of-2"]
-    assert results["0-of-2"] == results["1-of-2"]
-    one, two = results["0-of-1"], results["0-of-2"]
-    assert [len(rows) for rows in two["spans"]] == [5, 1]
-    for found, expected in zip(two["spans"], one["spans"], strict=True):
-        assert [row[1:3] for row in found] == [row[1:3] for row in expected]
-        torch.testing.assert_close(torch.tensor(found), torch.tensor(expected), rtol=0, atol=2e-3)
-    torch.testing.assert_close(torch.tensor(two["weights"]), torch.tensor(one["weights"]), rtol=0, atol=1e-5)
-
-
 def test_a_cell_frees_its_optimizer_without_the_cycle_collector(random_checkpoint, make_examples):
-    runner, optimizers = SpanRunner(random_checkpoint(), RECIPE), []
-    with register_optimizer_step_post_hook(lambda one, *_: optimizers.append(weakref.ref(one))), collector_paused():
+    runner = SpanRunner(random_checkpoint(), RECIPE)
+    optimizers = []
+
+    def remember(optimizer, *_):
+        optimizers.append(weakref.ref(optimizer))
+
+    with register_optimizer_step_post_hook(remember), collector_paused():
         fit(runner.trainer, runner.windower.cut(make_examples(4)))
         assert {optimizer() for optimizer in optimizers} == {None}

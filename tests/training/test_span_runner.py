@@ -1,3 +1,5 @@
+"""A cell depends on its sample and its seed alone, and reports what it did."""
+
 import json
 from dataclasses import replace
 
@@ -5,10 +7,8 @@ import pytest
 import torch
 from transformers import AutoModelForQuestionAnswering
 
-from subbench.core.errors import SubbenchError
-from subbench.core.example import Answer, Example
+from subbench import Answer, Example, Recipe, SubbenchError
 from subbench.core.monitor import Monitor
-from subbench.core.recipe import Recipe
 from subbench.training import SpanObjective, SpanRunner, loop
 
 RECIPE = Recipe(epochs=1, batch_size=4, learning_rate=1e-3, max_length=64, stride=16, precision="fp32")
@@ -17,12 +17,12 @@ repeatable = pytest.mark.skipif(torch.accelerator.is_available(), reason="only a
 
 
 @pytest.fixture
-def cell(make_examples):
-    """Gives the predictions and the weights of a small cell."""
+def run_cell(make_examples):
+    """Return a function that trains a small cell, and returns its predictions and its weights."""
 
-    def run(runner, seed=0, data=0):
-        test = [example.blind() for example in make_examples(8, seed=data + 100)]
-        predictions = runner.run(make_examples(8, seed=data), test, seed)
+    def run(runner, seed=0, data_seed=0):
+        test = [example.blind() for example in make_examples(8, seed=data_seed + 100)]
+        predictions = runner.run(make_examples(8, seed=data_seed), test, seed)
         return predictions, [weight.numpy().tobytes() for weight in weights(runner).values()]
 
     return run
@@ -37,21 +37,21 @@ def test_a_real_model_learns_to_find_the_year(tiny_bert, make_examples, precisio
     runner = SpanRunner(tiny_bert, replace(RECIPE, precision=precision))
     test = make_examples(20, seed=1, longest=120)
     predictions = runner.run(make_examples(64, longest=120), [example.blind() for example in test], 0)
-    assert sum(found == example.answer for found, example in zip(predictions, test, strict=True)) >= 18
+    assert sum(answer == example.answer for answer, example in zip(predictions, test, strict=True)) >= 18
 
 
 @repeatable
 @pytest.mark.parametrize("architecture", ["bert", "modernbert", "deberta-v2"])
-def test_a_cell_after_another_equals_that_cell_alone(random_checkpoint, cell, architecture):
+def test_a_cell_after_another_equals_that_cell_alone(random_checkpoint, run_cell, architecture):
     folder = random_checkpoint(architecture, "AutoModel", dropout=0.1)
     used = SpanRunner(folder, RECIPE)
-    cell(used, seed=1, data=1)
+    run_cell(used, seed=1, data_seed=1)
     torch.manual_seed(123)
-    assert cell(used) == cell(SpanRunner(folder, RECIPE))
+    assert run_cell(used) == run_cell(SpanRunner(folder, RECIPE))
 
 
 @repeatable
-def test_a_cell_that_failed_leaves_nothing_behind(random_checkpoint, cell):
+def test_a_cell_that_failed_leaves_nothing_behind(random_checkpoint, run_cell):
     factors = iter([torch.nan])
 
     class FailsOnce(SpanObjective):
@@ -60,15 +60,15 @@ def test_a_cell_that_failed_leaves_nothing_behind(random_checkpoint, cell):
 
     used = SpanRunner(random_checkpoint(), RECIPE, lambda _windows, _config: FailsOnce(30))
     with pytest.raises(SubbenchError, match="NaN"):
-        cell(used)
-    assert cell(used) == cell(SpanRunner(random_checkpoint(), RECIPE))
+        run_cell(used)
+    assert run_cell(used) == run_cell(SpanRunner(random_checkpoint(), RECIPE))
 
 
 @repeatable
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
-def test_the_seed_decides_the_result(random_checkpoint, cell, precision):
+def test_the_seed_decides_the_result(random_checkpoint, run_cell, precision):
     runner = SpanRunner(random_checkpoint(dropout=0.1), replace(RECIPE, precision=precision))
-    first, other, again = (cell(runner, seed) for seed in (0, 1, 0))
+    first, other, again = (run_cell(runner, seed) for seed in (0, 1, 0))
     assert first == again
     assert first[0] != other[0]
 
@@ -90,27 +90,27 @@ def test_dropout_is_on_in_training_and_off_in_prediction(random_checkpoint, make
     assert repeats == {"training": False, "predicting": True}
 
 
-def test_the_random_state_of_the_caller_is_left_alone(random_checkpoint, cell):
+def test_the_random_state_of_the_caller_is_left_alone(random_checkpoint, run_cell):
     folder = random_checkpoint(kind="AutoModel", dropout=0.1)
     before = torch.get_rng_state()
-    cell(SpanRunner(folder, RECIPE))
+    run_cell(SpanRunner(folder, RECIPE))
     assert torch.equal(torch.get_rng_state(), before)
 
 
-def test_an_empty_sample_predicts_with_the_checkpoint_as_it_is(random_checkpoint, make_examples, cell):
+def test_an_empty_sample_predicts_with_the_checkpoint_as_it_is(random_checkpoint, make_examples, run_cell):
     runner = SpanRunner(random_checkpoint(), RECIPE)
-    cell(runner)
+    run_cell(runner)
     test = [example.blind() for example in make_examples(5)]
     assert [bool(answer.text) for answer in runner.run([], test, 0)] == [True] * 5
     saved = AutoModelForQuestionAnswering.from_pretrained(random_checkpoint()).state_dict()
     torch.testing.assert_close(weights(runner), saved, rtol=0, atol=0)
 
 
-def test_training_starts_from_a_new_head_even_if_the_checkpoint_has_one(random_checkpoint, cell):
+def test_training_starts_from_a_new_head_even_if_the_checkpoint_has_one(random_checkpoint, run_cell):
     runner = SpanRunner(random_checkpoint(), replace(RECIPE, learning_rate=1e-9))
     heads = [weights(runner)["qa_outputs.weight"].clone()]
     for seed in (0, 1):
-        cell(runner, seed)
+        run_cell(runner, seed)
         heads.append(weights(runner)["qa_outputs.weight"].clone())
     assert torch.pdist(torch.stack(heads).flatten(1)).min() > 1
 
@@ -124,8 +124,8 @@ def test_a_cell_reports_its_progress_and_what_it_could_not_use(random_checkpoint
     wordy = Example("wordy", "Ada won", "why " * 400, (Answer("Ada", 0),))
     unanswerable = Example("none", "Ada won", "Who lost?")
     runner = SpanRunner(random_checkpoint(), replace(RECIPE, max_length=128))
-    seen = []
-    monitor = Monitor("key", seen.append)
+    reports = []
+    monitor = Monitor("key", reports.append)
     with monitor.listening():
         runner.run([*make_examples(5), too_long, wordy, unanswerable], [wordy.blind()], 0)
     expected = {"training_windows": 9, "test_windows": 1, "answers_in_no_window": 1, "questions_cut": 2}
@@ -135,18 +135,19 @@ def test_a_cell_reports_its_progress_and_what_it_could_not_use(random_checkpoint
         "2 of the questions were cut to 64 tokens.",
     ]
     for stage in ("training", "predicting"):
-        fractions = [progress.fraction for progress in seen if progress.stage == stage]
-        assert (fractions[0], fractions[-1], fractions) == (0, 1, sorted(fractions))
+        fractions = [progress.fraction for progress in reports if progress.stage == stage]
+        assert fractions == sorted(fractions)
+        assert (fractions[0], fractions[-1]) == (0, 1)
 
 
-def test_each_runner_in_a_process_has_its_own_precision(random_checkpoint, cell):
+def test_each_runner_in_a_process_has_its_own_precision(random_checkpoint, run_cell):
     dtypes = []
     for precision in ("bf16", "fp32"):
         runner = SpanRunner(random_checkpoint(), replace(RECIPE, precision=precision))
         dtypes.append(set())
         head = runner.trainer.network.model.qa_outputs
         head.register_forward_hook(lambda _module, _inputs, output: dtypes[-1].add(output.dtype))
-        cell(runner)
+        run_cell(runner)
     assert dtypes == [{torch.bfloat16}, {torch.float32}]
 
 
@@ -167,7 +168,7 @@ def test_a_model_that_fails_in_bf16_gets_fp32_unless_bf16_was_asked_for(random_c
 
 
 @pytest.mark.parametrize("architecture", ["distilbert", "roberta", "electra", "modernbert", "deberta", "deberta-v2"])
-def test_every_architecture_trains_where_auto_means_bf16(random_checkpoint, cell, monkeypatch, architecture):
+def test_every_architecture_trains_where_auto_means_bf16(random_checkpoint, run_cell, monkeypatch, architecture):
     monkeypatch.setattr(loop, "actual_precision", lambda *_: "bf16")
-    predictions, _ = cell(SpanRunner(random_checkpoint(architecture), replace(RECIPE, precision="auto")))
+    predictions, _ = run_cell(SpanRunner(random_checkpoint(architecture), replace(RECIPE, precision="auto")))
     assert [bool(answer.text) for answer in predictions] == [True] * 8

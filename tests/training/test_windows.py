@@ -1,20 +1,20 @@
+"""Examples are cut into windows that hold every token and label the answer."""
+
 import gzip
 import json
 import os
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 import pytest
 
-from subbench.core.errors import SubbenchError
-from subbench.core.example import Answer, Example
-from subbench.training import Windower
-from subbench.training.loading import load_tokenizer
+from subbench import Answer, Example, SubbenchError
+from subbench.training import Windower, load_tokenizer
 
 
 @pytest.fixture(scope="module", params=["bert", "roberta", "xlm-roberta", "modernbert"])
-def tokenizer(request, tokenizer_of):
-    return tokenizer_of(request.param)
+def tokenizer(request, real_tokenizer):
+    return real_tokenizer(request.param)
 
 
 @pytest.fixture(scope="module")
@@ -23,8 +23,8 @@ def windower(tokenizer):
 
 
 @pytest.fixture
-def bert(tokenizer_of):
-    return tokenizer_of("bert")
+def bert(real_tokenizer):
+    return real_tokenizer("bert")
 
 
 def ask(context, answer=None, question="Who?"):
@@ -32,6 +32,7 @@ def ask(context, answer=None, question="Who?"):
 
 
 def label(window):
+    """Return the text of the tokens that the window is trained to point at."""
     if window.answer is None:
         return None
     first, last = (position - window.context_start for position in window.answer)
@@ -55,7 +56,9 @@ def test_every_token_of_a_long_context_lies_in_a_window(tokenizer, windower):
     example = ask(" ".join(map(str, range(2000))) + " Ada", "Ada")
     windows = windower.cut([example])
     parts = [context_ids(window) for window in windows]
-    joined = parts[0] + [token for part in parts[1:] for token in part[32:]]
+    joined = list(parts[0])
+    for part in parts[1:]:
+        joined += part[32:]
     assert joined == tokenizer(example.context, add_special_tokens=False, verbose=False)["input_ids"]
     assert all(left[-32:] == right[:32] for left, right in pairwise(parts))
     assert {len(window) for window in windows[:-1]} == {128}
@@ -151,15 +154,16 @@ def test_truncation_saved_with_a_tokenizer_is_ignored(tiny_bert):
 
 @pytest.mark.skipif(not os.environ.get("SUBBENCH_DATA"), reason="SUBBENCH_DATA names no folder of datasets")
 def test_labels_on_squad_cover_their_answers(windower):
-    (path, *_) = Path(os.environ["SUBBENCH_DATA"]).expanduser().glob("squad/dev-v1.1.json*")
-    with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
-        paragraphs = [paragraph for page in json.load(file)["data"] for paragraph in page["paragraphs"]]
-    examples = [
-        Example(qa["id"], paragraph["context"], qa["question"], (Answer(gold["text"], gold["answer_start"]),))
-        for paragraph in paragraphs[::10]
-        for qa in paragraph["qas"]
-        for gold in qa["answers"][:1]
-    ]
+    path = next(Path(os.environ["SUBBENCH_DATA"]).expanduser().glob("squad/dev-v1.1.json*"))
+    open_file = gzip.open if path.suffix == ".gz" else open
+    with open_file(path, "rb") as file:
+        paragraphs = list(chain.from_iterable(page["paragraphs"] for page in json.load(file)["data"]))
+    examples = []
+    for paragraph in paragraphs[::10]:
+        for question in paragraph["qas"]:
+            gold = question["answers"][0]
+            answers = (Answer(gold["text"], gold["answer_start"]),)
+            examples.append(Example(question["id"], paragraph["context"], question["question"], answers))
     labelled = [window for window in windower.cut(examples) if window.answer]
     exact = [label(window) == window.example.answer.text for window in labelled]
     assert all(window.example.answer.text.strip() in label(window) for window in labelled)

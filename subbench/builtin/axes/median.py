@@ -1,6 +1,5 @@
-"""The paper's six median axes."""
+"""The paper's six median axes. Each cuts one measure of an example at its median in the training split."""
 
-from collections.abc import Callable
 from functools import partial
 
 from subbench.core.example import Example
@@ -8,42 +7,51 @@ from subbench.core.quantile_axis import QuantileAxis
 from subbench.core.text import count_words, sentences_before, tokens_before
 
 
-def _answer_length(example: Example) -> int | None:
+def _context_words(example: Example) -> int:
+    return count_words(example.context, example.language)
+
+
+def _question_words(example: Example) -> int:
+    return count_words(example.question, example.language)
+
+
+def _answer_words(example: Example) -> int | None:
     return count_words(example.answer.text, example.language) if example.answer else None
 
 
-def _before_answer(count: Callable[[str, int, str], int]) -> Callable[[Example], int | None]:
-    def measure(example: Example) -> int | None:
-        answer = example.answer
-        return (
-            None if answer is None or answer.start is None else count(example.context, answer.start, example.language)
-        )
-
-    return measure
+def _answer_start(example: Example) -> int | None:
+    return example.answer.start if example.answer else None
 
 
-_length = partial(QuantileAxis, labels=("short", "long"), unit="words")
-_position = partial(QuantileAxis, labels=("front", "back"))
+def _tokens_before_answer(example: Example) -> int | None:
+    start = _answer_start(example)
+    return None if start is None else tokens_before(example.context, start, example.language)
+
+
+def _sentences_before_answer(example: Example) -> int | None:
+    start = _answer_start(example)
+    return None if start is None else sentences_before(example.context, start, example.language)
+
+
+_length_axis = partial(QuantileAxis, labels=("short", "long"), unit="words")
+_position_axis = partial(QuantileAxis, labels=("front", "back"))
 
 MEDIAN_AXES = (
-    _length("context_length", lambda e: count_words(e.context, e.language), summary="Words in the context."),
-    _length("question_length", lambda e: count_words(e.question, e.language), summary="Words in the question."),
-    _length("answer_length", _answer_length, summary="Words in the answer."),
-    _position(
-        "answer_position_char",
-        _before_answer(lambda _context, start, _language: start),
-        unit="characters before",
-        summary="Characters before the answer.",
+    _length_axis("context_length", _context_words, summary="Words in the context."),
+    _length_axis("question_length", _question_words, summary="Words in the question."),
+    _length_axis("answer_length", _answer_words, summary="Words in the answer."),
+    _position_axis(
+        "answer_position_char", _answer_start, unit="characters before", summary="Characters before the answer."
     ),
-    _position(
+    _position_axis(
         "answer_position_word",
-        _before_answer(tokens_before),
+        _tokens_before_answer,
         unit="tokens before",
         summary="Words and punctuation marks before the answer.",
     ),
-    _position(
+    _position_axis(
         "answer_position_sentence",
-        _before_answer(sentences_before),
+        _sentences_before_answer,
         unit="sentences before",
         summary="Sentences before the answer.",
     ),

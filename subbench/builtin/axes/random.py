@@ -1,10 +1,10 @@
-"""The null axis."""
+"""The axis `random`, whose true gap is zero."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from string import ascii_lowercase
-from typing import ClassVar, Self
+from typing import Self
 
 from subbench.core.example import Example
 from subbench.core.options import option
@@ -17,7 +17,7 @@ class RandomAxis:
     name: str = "random"
     bins: int = option(2, "How many subdomains.", ge=2, le=len(ascii_lowercase))
     seed: int = option(0, "Another number gives another split.")
-    learns_rules: ClassVar = False
+    learns_rules = False
 
     @property
     def rules(self) -> dict[str, str]:
@@ -27,5 +27,10 @@ class RandomAxis:
         return self
 
     def assign(self, examples: Sequence[Example]) -> list[str]:
-        draws = (blake2b(f"{self.seed}\0{e.question}\0{e.context}".encode(), digest_size=8) for e in examples)
-        return [ascii_lowercase[int.from_bytes(draw.digest()) % self.bins] for draw in draws]
+        return [self._draw_subdomain(example) for example in examples]
+
+    def _draw_subdomain(self, example: Example) -> str:
+        """The draw is a hash of the example's text, so it depends neither on its id nor on the other examples."""
+        text = f"{self.seed}\0{example.question}\0{example.context}"
+        number = int.from_bytes(blake2b(text.encode(), digest_size=8).digest())
+        return ascii_lowercase[number % self.bins]

@@ -1,4 +1,4 @@
-"""Any encoder with a span head, fine-tuned by the shared trainer."""
+"""The model `hf:NAME`: any encoder with a span head, fine-tuned by the shared trainer."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -24,10 +24,12 @@ class Encoder(Pretrained, RecipeOptions):
     data_parallel: ClassVar = True
 
     def prepare(self, setup: Setup) -> Self:
-        return replace(super().prepare(setup), **asdict(self.over(setup.recipe)))
+        pinned = super().prepare(setup)
+        return replace(pinned, **asdict(self.over(setup.recipe)))
 
     @property
     def recipe(self) -> Recipe:
+        """The model's own options, and the default for each one that is not set."""
         return self.over(Recipe())
 
     @property
@@ -38,20 +40,29 @@ class Encoder(Pretrained, RecipeOptions):
         return f"encoder {ARITHMETIC} {super().fingerprint()}"
 
     def check(self, examples: Sequence[Example], dry_run: bool) -> None:
+        """Load what training will load, so that a fault shows now. The weights are downloaded last."""
         if dry_run:
             return
-        folder, recipe, trusted = self.checkpoint.download(weights=False), self.recipe, self.checkpoint.trusted
-        from subbench.training import Windower, loading
+        checkpoint = self.checkpoint
+        recipe = self.recipe
+        folder = checkpoint.download(weights=False)
 
-        loading.load_config(folder, trusted)
-        Windower(loading.load_tokenizer(folder, trusted), recipe.max_length, recipe.stride).questions(examples)
-        loading.load_model(self.checkpoint.download(), recipe.max_length, trusted)
+        from subbench.training.loading import load_config, load_model, load_tokenizer
+        from subbench.training.windows import Windower
+
+        load_config(folder, checkpoint.trusted)
+        tokenizer = load_tokenizer(folder, checkpoint.trusted)
+        Windower(tokenizer, recipe.max_length, recipe.stride).questions(examples)
+        load_model(checkpoint.download(), recipe.max_length, checkpoint.trusted)
 
     def objective(self) -> "MakeObjective | None":
-        """What builds each cell's objective from its training windows and the model's config. None is the plain one."""
+        """Return a function that builds a cell's objective from its training windows and the model's config.
+
+        None stands for the plain objective.
+        """
         return None
 
     def load(self) -> Runner:
-        from subbench.training import SpanRunner
+        from subbench.training.span_runner import SpanRunner
 
         return SpanRunner(self.checkpoint.folder(), self.recipe, self.objective(), trusted=self.checkpoint.trusted)

@@ -1,17 +1,17 @@
-"""The base of every model that starts from a checkpoint."""
+"""The base class of every model that starts from a checkpoint."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from subbench.builtin.models import checkpoints
-from subbench.builtin.models.checkpoints import Checkpoint
+from subbench.builtin.models.checkpoints import Checkpoint, find_checkpoint
 from subbench.core.contracts import Setup
 from subbench.core.example import Example
 from subbench.core.options import option
 
 
+# It doesn't inherit `ModelDefaults`, whose members would hide those of a subclass's later base classes.
 @dataclass(frozen=True)
 class Pretrained:
     """Finds a hub id or a folder, pins its version, and downloads it before any training. A subclass adds `load`."""
@@ -21,18 +21,21 @@ class Pretrained:
     """The hub id or folder, if that is not `name`."""
     revision: str | None = option(None, "A branch, tag or commit on the hub.", shown="main, as first seen")
     found: Checkpoint | None = field(default=None, kw_only=True, repr=False)
+    """The checkpoint that `prepare` pinned. Read it as `checkpoint`."""
 
     def prepare(self, setup: Setup) -> Self:
-        found = checkpoints.find(self.source or self.name, self.revision, setup.pins, setup.trust_remote_code)
-        return replace(self, revision=found.version, found=found)
+        checkpoint = find_checkpoint(self.source or self.name, self.revision, setup.pins, setup.trust_remote_code)
+        return replace(self, revision=checkpoint.version, found=checkpoint)
 
     @property
     def checkpoint(self) -> Checkpoint:
-        return self.found or checkpoints.find(self.source or self.name, self.revision, {})
+        """A model that has not been prepared looks for its checkpoint each time."""
+        return self.found or find_checkpoint(self.source or self.name, self.revision, pins={})
 
     @property
     def local_folder(self) -> Path | None:
-        return source if isinstance(source := self.checkpoint.source, Path) else None
+        source = self.checkpoint.source
+        return source if isinstance(source, Path) else None
 
     def moved(self, folder: Path) -> Self:
         return replace(self, found=replace(self.checkpoint, source=folder))
@@ -45,7 +48,8 @@ class Pretrained:
         return {"name": name, "source": "", "found": replace(self.found, source="")}
 
     def fingerprint(self) -> str:
-        return self.checkpoint.version + (" with its own code" if self.checkpoint.trusted else "")
+        checkpoint = self.checkpoint
+        return f"{checkpoint.version} with its own code" if checkpoint.trusted else checkpoint.version
 
     def check(self, examples: Sequence[Example], dry_run: bool) -> None:
         if not dry_run:

@@ -1,6 +1,7 @@
-"""Attention that keeps the windows of a packed row apart. Tensors are [tokens, heads, head size].
+"""Attention that keeps the windows of a packed row apart, in one version for each kind of device.
 
-`rate` is the dropout's. With a `reach`, a token sees only those that are less far away than that.
+Queries, keys, values and results have the shape [tokens, heads, head size]. With a `reach`, a token sees only those
+that are less far away than that.
 """
 
 from collections.abc import Callable
@@ -10,63 +11,96 @@ import torch
 from torch import Tensor, nn
 from transformers import AttentionInterface
 
-from subbench.training.kernels.dropout import kept
+from subbench.training.kernels.dropout import draw_keep_mask
 from subbench.training.packing import Packing
 
-ATTENTION = "subbench_packed"
+PACKED_ATTENTION = "subbench_packed"
+"""The name by which transformers knows this attention."""
 Attend = Callable[[Tensor, Tensor, Tensor, Packing, float, float, int | None], Tensor]
 
 # oneDNN compiles a kernel for each new shape, which takes as long as ten products, and softmax is slow on odd ends.
-_LENGTH_STEP = 16
+_LENGTH_MULTIPLE = 16
 
 
 def attend_one_by_one(
-    query: Tensor, key: Tensor, value: Tensor, packing: Packing, scale: float, rate: float, reach: int | None
+    query: Tensor, key: Tensor, value: Tensor, packing: Packing, scale: float, dropout_rate: float, reach: int | None
 ) -> Tensor:
-    """For CPUs, where SDPA has no kernel with dropout, and its kernel without is slower than this."""
-    outputs = []
-    for parts in zip(*(part.split(packing.lengths) for part in (query * scale, key, value)), strict=True):
-        length = len(parts[0])
-        spare = -length % _LENGTH_STEP
-        q, k, v = (nn.functional.pad(part.transpose(0, 1), (0, 0, 0, spare)).contiguous() for part in parts)
-        scores = q.bmm(k.mT)
-        # Autograd needn't see the masking: softmax gives a weight of zero no gradient.
-        unseen, lowest = scores.detach(), torch.finfo(scores.dtype).min
-        unseen[..., length:] = lowest
-        if reach is not None:
-            unseen.masked_fill_(~_near(length + spare, reach, q.device), lowest)
-        weights = scores.softmax(-1)
-        outputs.append((weights * kept(weights, rate) if rate else weights).bmm(v)[:, :length].transpose(0, 1))
-    return torch.cat(outputs) / (1 - rate) if 0 < rate < 1 else torch.cat(outputs)
+    """Attend on a CPU, where SDPA has no kernel with dropout, and its kernel without is slower than this."""
+    queries = (query * scale).split(packing.lengths)
+    keys = key.split(packing.lengths)
+    values = value.split(packing.lengths)
+    outputs = [
+        _attend_in_window(window_query, window_key, window_value, dropout_rate, reach)
+        for window_query, window_key, window_value in zip(queries, keys, values, strict=True)
+    ]
+    output = torch.cat(outputs)
+    return output / (1 - dropout_rate) if 0 < dropout_rate < 1 else output
 
 
 def attend_together(
-    query: Tensor, key: Tensor, value: Tensor, packing: Packing, scale: float, rate: float, reach: int | None
+    query: Tensor, key: Tensor, value: Tensor, packing: Packing, scale: float, dropout_rate: float, reach: int | None
 ) -> Tensor:
-    """For any GPU, where a kernel for each window would leave the device idle. Only this step is padded."""
+    """Attend on any GPU, where a kernel for each window would leave the device idle. Only this step is padded."""
     mask = packing.mask[:, None, None, :]
     if reach is not None:
         # Padding far from any real token must still attend to something, or its gradient is NaN.
-        mask = (mask & _near(packing.width, reach, query.device)) | ~packing.mask[:, None, :, None]
-    q, k, v = (packing.pad(part).transpose(1, 2) for part in (query, key, value))
-    output = nn.functional.scaled_dot_product_attention(q, k, v, mask, dropout_p=rate, scale=scale)
+        query_is_padding = ~packing.mask[:, None, :, None]
+        mask = (mask & _mask_within_reach(packing.width, reach, query.device)) | query_is_padding
+    query, key, value = (packing.pad(tensor).transpose(1, 2) for tensor in (query, key, value))
+    output = nn.functional.scaled_dot_product_attention(query, key, value, mask, dropout_p=dropout_rate, scale=scale)
     return packing.flatten(output.transpose(1, 2))
 
 
 def attend_unpadded(
-    query: Tensor, key: Tensor, value: Tensor, packing: Packing, scale: float, rate: float, reach: int | None
+    query: Tensor, key: Tensor, value: Tensor, packing: Packing, scale: float, dropout_rate: float, reach: int | None
 ) -> Tensor:
-    """For GPUs with FlashAttention, in half precision. It is the kernel behind `varlen_attn`, which has no dropout."""
-    side, bounds, width = None if reach is None else reach - 1, packing.device_bounds, packing.width
-    # Rotary positions leave queries and keys in fp32, and autocast doesn't know this kernel.
-    tensors = (query.to(value.dtype), key.to(value.dtype), value, bounds, bounds)
+    """Attend on a GPU with FlashAttention, in half precision.
+
+    It calls the kernel behind torch's `varlen_attn`, because that function offers no dropout.
+    """
+    tokens_on_each_side = None if reach is None else reach - 1
     outputs: tuple[Tensor, ...] = torch.ops.aten._flash_attention_forward(
-        *tensors, width, width, rate, False, False, scale=scale, window_size_left=side, window_size_right=side
+        # Rotary positions leave queries and keys in fp32, and autocast doesn't know this kernel.
+        query.to(value.dtype),
+        key.to(value.dtype),
+        value,
+        cum_seq_q=packing.device_bounds,
+        cum_seq_k=packing.device_bounds,
+        max_q=packing.width,
+        max_k=packing.width,
+        dropout_p=dropout_rate,
+        is_causal=False,
+        return_debug_mask=False,
+        scale=scale,
+        window_size_left=tokens_on_each_side,
+        window_size_right=tokens_on_each_side,
     )
     return outputs[0]
 
 
-def _near(length: int, reach: int, device: torch.device) -> Tensor:
+def _attend_in_window(query: Tensor, key: Tensor, value: Tensor, dropout_rate: float, reach: int | None) -> Tensor:
+    """The caller scales the query beforehand, and makes up for the dropped weights afterwards."""
+    length = len(query)
+    padding = -length % _LENGTH_MULTIPLE
+    query, key, value = (_pad_with_heads_first(tensor, padding) for tensor in (query, key, value))
+    scores = query.bmm(key.mT)
+    # Autograd needn't see the masking: softmax gives a weight of zero no gradient.
+    untracked_scores = scores.detach()
+    lowest_score = torch.finfo(scores.dtype).min
+    untracked_scores[..., length:] = lowest_score
+    if reach is not None:
+        untracked_scores.masked_fill_(~_mask_within_reach(length + padding, reach, query.device), lowest_score)
+    weights = scores.softmax(-1)
+    if dropout_rate:
+        weights = weights * draw_keep_mask(weights, dropout_rate)
+    return weights.bmm(value)[:, :length].transpose(0, 1)
+
+
+def _pad_with_heads_first(tensor: Tensor, padding: int) -> Tensor:
+    return nn.functional.pad(tensor.transpose(0, 1), (0, 0, 0, padding)).contiguous()
+
+
+def _mask_within_reach(length: int, reach: int, device: torch.device) -> Tensor:
     positions = torch.arange(length, device=device)
     return (positions[:, None] - positions).abs() < reach
 
@@ -85,8 +119,11 @@ def _packed_attention(
     sliding_window: int | None = None,
     **_: Any,
 ) -> tuple[Tensor, None]:
-    q, k, v = (part.squeeze(0).transpose(0, 1) for part in (query, key, value))
-    return attend(q, k, v, packing, scaling or query.shape[-1] ** -0.5, dropout, sliding_window)[None], None
+    """transformers calls this in every layer, with tensors of the shape [1, heads, tokens, head size]."""
+    scale = scaling or query.shape[-1] ** -0.5
+    query, key, value = (tensor.squeeze(0).transpose(0, 1) for tensor in (query, key, value))
+    output = attend(query, key, value, packing, scale, dropout, sliding_window)
+    return output[None], None
 
 
-AttentionInterface.register(ATTENTION, _packed_attention)
+AttentionInterface.register(PACKED_ATTENTION, _packed_attention)

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -16,44 +17,51 @@ from torch import Tensor, nn
 # hardly ever recurs, and attention needs under 200. Both read these at their first product.
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
 os.environ.setdefault("LRU_CACHE_CAPACITY", "256")
+
 _SECONDS_BETWEEN_RELEASES = 10
-_released = 0.0
+_last_release_time = 0.0
 
 
 @contextmanager
-def tuned(model: nn.Module, dtype: torch.dtype, tokens: int) -> Iterator[None]:
-    """For passes of about `tokens` tokens, until the weights next change. Embeddings get sparse gradients."""
+def speed_up(model: nn.Module, dtype: torch.dtype, tokens_per_pass: int) -> Iterator[None]:
+    """Tune the model for passes of one size. Its weights must not change inside. Embeddings get sparse gradients."""
+
+    def convert_output(_module: nn.Module, _inputs: object, output: Tensor) -> Tensor:
+        return output.to(dtype)
+
     with ExitStack() as undo:
         _release_memory()
-        prepack = _has_kernels(dtype)
+        prepacking_pays = _prepacking_pays(dtype)
         for module in model.modules():
             if isinstance(module, nn.LayerNorm):
                 # Autocast alone would convert the hidden states before and after every product.
-                undo.enter_context(module.register_forward_hook(lambda _module, _inputs, output: output.to(dtype)))
+                undo.enter_context(module.register_forward_hook(convert_output))
             elif type(module) is nn.Embedding:
                 # Each pass would make a gradient as large as the vocabulary.
                 undo.callback(setattr, module, "sparse", module.sparse)
                 module.sparse = True
-            elif type(module) is nn.Linear and prepack:
+            elif type(module) is nn.Linear and prepacking_pays:
                 # oneDNN would lay the weight out anew for every product.
-                vars(module)["forward"] = _prepacked(module, dtype, tokens)
+                vars(module)["forward"] = _build_prepacked_forward(module, dtype, tokens_per_pass)
                 undo.callback(delattr, module, "forward")
         yield
 
 
 def _release_memory() -> None:
-    """Passes of ever new lengths leave glibc's heap full of holes, which it would keep: gigabytes of them.
+    """Give back the gigabytes of holes that passes of ever new lengths leave in glibc's heap.
 
-    The next pass must fault those pages in again, which would slow a small model's every step.
+    It is done only now and then, because the next pass must fault those pages in again.
     """
-    global _released
-    due = sys.platform == "linux" and time.monotonic() - _released > _SECONDS_BETWEEN_RELEASES
-    if due and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
-        _released = time.monotonic()
+    global _last_release_time
+    if sys.platform != "linux" or time.monotonic() - _last_release_time <= _SECONDS_BETWEEN_RELEASES:
+        return
+    malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None)  # musl lacks it.
+    if malloc_trim:
+        malloc_trim(0)
+        _last_release_time = time.monotonic()
 
 
-def _has_kernels(dtype: torch.dtype) -> bool:
+def _prepacking_pays(dtype: torch.dtype) -> bool:
     if not torch.backends.mkldnn.is_available() or platform.machine() not in ("x86_64", "AMD64"):
         return False
     if dtype == torch.float32:  # With only AVX2, torch's own product is the faster.
@@ -61,39 +69,55 @@ def _has_kernels(dtype: torch.dtype) -> bool:
     return bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
-def _prepacked(layer: nn.Linear, dtype: torch.dtype, tokens: int) -> Callable[[Tensor], Tensor]:
-    weight, pack = layer.weight.detach().to(dtype), torch.ops.mkldnn._reorder_linear_weight
-    bias = None if layer.bias is None else layer.bias.detach().to(dtype)
-    packed = pack(weight, tokens), bias, pack(weight.T, tokens) if torch.is_grad_enabled() else None
+@dataclass(frozen=True)
+class _PrepackedLayer:
+    """A linear layer's parameters, in the precision and the memory layout that oneDNN computes with."""
 
-    def forward(values: Tensor) -> Tensor:
-        rows = values.to(dtype).reshape(-1, layer.in_features)
-        output: Tensor = _Linear.apply(rows, layer.weight, layer.bias, packed)  # type: ignore[no-untyped-call]
-        return output.view(*values.shape[:-1], layer.out_features)
+    weight: Tensor
+    bias: Tensor | None
+    transposed_weight: Tensor | None
+    """Only a backward pass needs it."""
+
+
+def _build_prepacked_forward(layer: nn.Linear, dtype: torch.dtype, tokens_per_pass: int) -> Callable[[Tensor], Tensor]:
+    prepack = torch.ops.mkldnn._reorder_linear_weight
+    weight = layer.weight.detach().to(dtype)
+    prepacked = _PrepackedLayer(
+        weight=prepack(weight, tokens_per_pass),
+        bias=None if layer.bias is None else layer.bias.detach().to(dtype),
+        transposed_weight=prepack(weight.T, tokens_per_pass) if torch.is_grad_enabled() else None,
+    )
+
+    def forward(inputs: Tensor) -> Tensor:
+        rows = inputs.to(dtype).reshape(-1, layer.in_features)
+        output: Tensor = _Linear.apply(rows, layer.weight, layer.bias, prepacked)  # type: ignore[no-untyped-call]
+        return output.view(*inputs.shape[:-1], layer.out_features)
 
     return forward
 
 
 class _Linear(torch.autograd.Function):
-    """Computes with the `packed` weight, bias and transposed weight. The originals only receive the gradients."""
+    """Computes with the prepacked parameters. The original weight and bias only receive the gradients."""
 
     @staticmethod
-    def forward(context: Any, values: Tensor, _weight: Tensor, _bias: Tensor | None, packed: tuple[Any, ...]) -> Any:
-        weight, bias, context.transposed = packed
-        context.save_for_backward(values)
-        return _product(values, weight, bias)
+    def forward(context: Any, inputs: Tensor, _weight: Tensor, _bias: Tensor | None, prepacked: _PrepackedLayer) -> Any:
+        context.transposed_weight = prepacked.transposed_weight
+        context.save_for_backward(inputs)
+        return _multiply(inputs, prepacked.weight, prepacked.bias)
 
     @staticmethod
-    def backward(context: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
-        needed = context.needs_input_grad
+    def backward(context: Any, output_gradient: Tensor) -> tuple[Tensor | None, ...]:
+        inputs_need_gradient, weight_needs_gradient, bias_needs_gradient, _ = context.needs_input_grad
+        (inputs,) = context.saved_tensors
         return (
-            _product(upstream, context.transposed, None) if needed[0] else None,
-            upstream.T @ context.saved_tensors[0] if needed[1] else None,
-            upstream.sum(0) if needed[2] else None,
+            _multiply(output_gradient, context.transposed_weight, None) if inputs_need_gradient else None,
+            output_gradient.T @ inputs if weight_needs_gradient else None,
+            output_gradient.sum(0) if bias_needs_gradient else None,
             None,
         )
 
 
-def _product(values: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    output: Tensor = torch.ops.mkldnn._linear_pointwise(values.contiguous(), weight, bias, "none", [], "")
+def _multiply(inputs: Tensor, prepacked_weight: Tensor, bias: Tensor | None) -> Tensor:
+    # The last three arguments say that no activation follows.
+    output: Tensor = torch.ops.mkldnn._linear_pointwise(inputs.contiguous(), prepacked_weight, bias, "none", [], "")
     return output

@@ -1,9 +1,10 @@
-"""The leaderboard's floor."""
+"""The baseline's options. It is the floor of every leaderboard."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Self
 
 from subbench.core.contracts import Runner, Setup
+from subbench.core.optional_members import ModelDefaults
 from subbench.core.options import inherit
 from subbench.core.recipe import Recipe, recipe_values
 
@@ -12,14 +13,14 @@ _VERSION = 1
 
 
 @dataclass(frozen=True)
-class Baseline:
+class Baseline(ModelDefaults):
     """A linear span ranker. It learns in seconds, with no torch and no download."""
 
     name: str = "baseline"
     epochs: float | None = inherit(Recipe, "epochs")
     max_answer_length: int | None = inherit(Recipe, "max_answer_length")
     abstain: bool | None = inherit(Recipe, "abstain")
-    fine_tuned: ClassVar = False
+    fine_tuned = False
 
     def prepare(self, setup: Setup) -> Self:
         return replace(self, **recipe_values(self, setup.recipe))

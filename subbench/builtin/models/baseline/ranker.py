@@ -1,125 +1,133 @@
-"""The baseline's model: a softmax over all spans, whose score adds weights for its start, end, inside and length."""
+"""Trains the baseline, which is a softmax over all of an example's spans, and predicts with it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
 from math import ceil
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
-from subbench.builtin.models.baseline.features import WEIGHTS, Ints, features, passage
+from subbench.builtin.models.baseline.features import WEIGHT_COUNT, compute_features
+from subbench.builtin.models.baseline.span_scores import Floats, TokenBatch, Weights, backpropagate, score_spans
+from subbench.builtin.models.baseline.tokens import Ints, tokenize_passage
 from subbench.core import monitor
 from subbench.core.example import Answer, Example
 
-Floats = NDArray[np.float32]
-
-_BATCH = 16
-_RATE = 0.1
-_INSIDE = 0.3  # A span has many tokens inside it, so each counts for less than its ends.
-_TEST_BATCH = 128
+_TRAINING_BATCH_SIZE = 16
+_TEST_BATCH_SIZE = 128
+_FEATURE_LEARNING_RATE = 0.1
+_LENGTH_LEARNING_RATE = 0.5
 
 
-@dataclass(frozen=True)
-class _Batch:
-    """The tokens of some examples, end to end. Example `i` is the rows `bounds[i]` to `bounds[i + 1]`."""
+class _Span(NamedTuple):
+    first_token: int
+    last_token: int
 
-    used: Ints
-    """The rows of the weights that `tokens` has a column for."""
-    tokens: csr_array
-    bounds: Ints
 
-    @classmethod
-    def of(cls, parts: Sequence[NDArray[np.int32]]) -> Self:
-        flat = np.concatenate(parts)
-        seen = np.zeros(WEIGHTS, bool)
-        seen[flat] = True
-        used, column = seen.nonzero()[0], np.empty(WEIGHTS, np.int32)
-        column[used] = np.arange(len(used))
-        rows = np.arange(0, flat.size + 1, flat.shape[1], dtype=np.int32)
-        tokens = csr_array((np.ones(flat.size, np.float32), column[flat].ravel(), rows), (len(flat), len(used)))
-        return cls(used, tokens, np.cumsum([0, *map(len, parts)]))
+_NO_ANSWER = _Span(0, 0)
+
+
+class _Adagrad:
+    """Holds the weights, which start at zero, and the sums of their squared gradients."""
+
+    def __init__(self, max_answer_length: int) -> None:
+        self.weights = Weights(np.zeros((WEIGHT_COUNT, 3), np.float32), np.zeros(max_answer_length, np.float32))
+        self._feature_squares = np.ones_like(self.weights.features)
+        self._length_squares = np.ones_like(self.weights.lengths)
+
+    def step(self, gradient: Weights, rows: Ints) -> None:
+        self._feature_squares[rows] += gradient.features**2
+        self.weights.features[rows] -= _FEATURE_LEARNING_RATE * gradient.features / np.sqrt(self._feature_squares[rows])
+        self._length_squares += gradient.lengths**2
+        self.weights.lengths[:] -= _LENGTH_LEARNING_RATE * gradient.lengths / np.sqrt(self._length_squares)
 
 
 class Ranker:
-    """Trained by Adagrad. It keeps the test set's features between cells."""
+    """The baseline's runner. It keeps the test set's features between cells."""
 
     def __init__(self, epochs: float, max_answer_length: int, abstain: bool) -> None:
-        self._epochs, self._reach, self._abstain = epochs, max_answer_length, abstain
-        self._test: tuple[Sequence[Example], list[_Batch]] = (), []
+        self._epochs = epochs
+        self._max_answer_length = max_answer_length
+        self._abstain = abstain
+        self._test: Sequence[Example] = ()
+        self._test_batches: list[TokenBatch] = []
 
     def run(self, sample: Sequence[Example], test: Sequence[Example], seed: int) -> list[Answer]:
-        weights, lengths = self._fit(sample, seed)
-        monitor.progress("predicting", 0.0)
-        if self._test[0] != tuple(test):
-            parts = (test[start : start + _TEST_BATCH] for start in range(0, len(test), _TEST_BATCH))
-            self._test = tuple(test), [_Batch.of([features(example) for example in part]) for part in parts]
-        spans = []
-        for batch in self._test[1]:
-            scores = self._scores(batch, weights, lengths)
-            spans += [divmod(int(scores[first:stop].argmax()), self._reach) for first, stop in pairwise(batch.bounds)]
-            monitor.progress("predicting", len(spans) / len(test))
-        return [_answer(example, first, first + more) for example, (first, more) in zip(test, spans, strict=True)]
+        weights = self._fit(sample, seed)
+        return self._predict(weights, test)
 
-    def _fit(self, sample: Sequence[Example], seed: int) -> tuple[Floats, Floats]:
+    def _fit(self, sample: Sequence[Example], seed: int) -> Weights:
         monitor.progress("training", 0.0)
-        weights, lengths = np.zeros((WEIGHTS, 3), np.float32), np.zeros(self._reach, np.float32)
-        squares, length_squares = np.ones_like(weights), np.ones_like(lengths)
-        taught = [(features(e), _gold(e)) for e in sample if e.answers or self._abstain]
-        generator = np.random.default_rng(seed)
-        order = [index for _ in range(ceil(self._epochs)) for index in generator.permutation(len(taught))]
-        order = order[: ceil(self._epochs * len(taught))]
-        for start in range(0, len(order), _BATCH):
-            chosen = [taught[index] for index in order[start : start + _BATCH]]
-            batch = _Batch.of([rows for rows, _ in chosen])
-            errors = self._scores(batch, weights, lengths)
-            for (first, stop), (_, (begin, end)) in zip(pairwise(batch.bounds), chosen, strict=True):
-                own = np.exp(errors[first:stop] - errors[first:stop].max(), out=errors[first:stop])
-                own /= own.sum()
-                own[begin, min(end - begin, self._reach - 1)] -= 1
-            gradient, length_gradient = batch.tokens.T @ _by_token(errors), errors.sum(0)
-            squares[batch.used] += gradient**2
-            weights[batch.used] -= _RATE * gradient / np.sqrt(squares[batch.used])
-            length_squares += length_gradient**2
-            lengths -= 5 * _RATE * length_gradient / np.sqrt(length_squares)
-            monitor.progress("training", (start + len(chosen)) / len(order))
-        return weights, lengths
+        examples = [example for example in sample if example.answers or self._abstain]
+        features = [compute_features(example) for example in examples]
+        gold_spans = [_find_gold_span(example) for example in examples]
+        order = _draw_order(len(examples), self._epochs, seed)
+        optimizer = _Adagrad(self._max_answer_length)
+        for start in range(0, len(order), _TRAINING_BATCH_SIZE):
+            indices = order[start : start + _TRAINING_BATCH_SIZE]
+            batch = TokenBatch.from_features([features[index] for index in indices])
+            scores = score_spans(batch, optimizer.weights, self._abstain)
+            for example_scores, index in zip(batch.split_by_example(scores), indices, strict=True):
+                _overwrite_with_loss_gradient(example_scores, gold_spans[index])
+            optimizer.step(backpropagate(batch, scores), batch.weight_rows)
+            monitor.progress("training", (start + len(indices)) / len(order))
+        return optimizer.weights
 
-    def _scores(self, batch: _Batch, weights: Floats, lengths: Floats) -> Floats:
-        """[tokens, reach]: of the span that starts at each token and holds so many more."""
-        starts, ends, inside = (batch.tokens @ weights[batch.used]).T
-        through = _INSIDE * inside.cumsum(dtype=np.float64)
-        opening = (starts - through + _INSIDE * inside).astype(np.float32)
-        closing = np.pad((ends + through).astype(np.float32), (0, self._reach - 1))
-        scores: Floats = opening[:, None] + sliding_window_view(closing, self._reach) + lengths
-        room = np.repeat(batch.bounds[1:], np.diff(batch.bounds)) - np.arange(len(starts))
-        room[batch.bounds[:-1]] = self._abstain
-        scores[np.arange(self._reach) >= room[:, None]] = -1e30
-        return scores
+    def _predict(self, weights: Weights, test: Sequence[Example]) -> list[Answer]:
+        monitor.progress("predicting", 0.0)
+        if tuple(test) != self._test:
+            self._test_batches = _build_test_batches(test)
+            self._test = tuple(test)
+        spans: list[_Span] = []
+        for batch in self._test_batches:
+            scores = score_spans(batch, weights, self._abstain)
+            spans += map(_find_best_span, batch.split_by_example(scores))
+            monitor.progress("predicting", len(spans) / len(test))
+        return [_slice_context(example, span) for example, span in zip(test, spans, strict=True)]
 
 
-def _by_token(errors: Floats) -> Floats:
-    """From the gradient of each span's score, those of each token's three."""
-    count, reach = errors.shape
-    starts, ends = errors.sum(1), np.zeros(count + reach, np.float32)
-    for more in range(reach):
-        ends[more : more + count] += errors[:, more]
-    ends = ends[:count]
-    return np.stack([starts, ends, _INSIDE * ((starts - ends).cumsum() + ends)], axis=1)
+def _draw_order(example_count: int, epochs: float, seed: int) -> list[int]:
+    """Return the indices of the examples to train on, shuffled anew for each epoch."""
+    generator = np.random.default_rng(seed)
+    order: list[int] = []
+    for _ in range(ceil(epochs)):
+        order += generator.permutation(example_count).tolist()
+    return order[: ceil(epochs * example_count)]
 
 
-def _gold(example: Example) -> tuple[int, int]:
-    answer, tokens = example.answer, passage(example.context, example.language)
+def _build_test_batches(test: Sequence[Example]) -> list[TokenBatch]:
+    batches = []
+    for start in range(0, len(test), _TEST_BATCH_SIZE):
+        features = [compute_features(example) for example in test[start : start + _TEST_BATCH_SIZE]]
+        batches.append(TokenBatch.from_features(features))
+    return batches
+
+
+def _overwrite_with_loss_gradient(scores: Floats, gold: _Span) -> None:
+    """The gradient of cross-entropy is the softmax, less 1 at the gold span. A gold span that is too long is cut."""
+    np.exp(scores - scores.max(), out=scores)
+    scores /= scores.sum()
+    further_tokens = min(gold.last_token - gold.first_token, scores.shape[1] - 1)
+    scores[gold.first_token, further_tokens] -= 1
+
+
+def _find_best_span(scores: Floats) -> _Span:
+    first_token, further_tokens = divmod(int(scores.argmax()), scores.shape[1])
+    return _Span(first_token, first_token + further_tokens)
+
+
+def _find_gold_span(example: Example) -> _Span:
+    answer = example.answer
     if answer is None or answer.start is None:
-        return 0, 0
-    first = min(int(tokens.ends.searchsorted(answer.start, "right")), len(tokens.ends) - 1)
-    return first, max(first, int(tokens.starts.searchsorted(answer.start + len(answer.text))) - 1)
+        return _NO_ANSWER
+    passage = tokenize_passage(example.context, example.language)
+    first_token = min(int(passage.ends.searchsorted(answer.start, "right")), len(passage.ends) - 1)
+    last_token = int(passage.starts.searchsorted(answer.start + len(answer.text))) - 1
+    return _Span(first_token, max(first_token, last_token))
 
 
-def _answer(example: Example, first: int, last: int) -> Answer:
-    tokens = passage(example.context, example.language)
-    start = int(tokens.starts[first])
-    return Answer(example.context[start : tokens.ends[last]], start) if first else Answer("")
+def _slice_context(example: Example, span: _Span) -> Answer:
+    if span.first_token == _NO_ANSWER.first_token:
+        return Answer("")
+    passage = tokenize_passage(example.context, example.language)
+    start = int(passage.starts[span.first_token])
+    return Answer(example.context[start : passage.ends[span.last_token]], start)

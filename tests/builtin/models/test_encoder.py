@@ -8,10 +8,7 @@ import pytest
 from fakes import Toy, scores
 
 import subbench
-from subbench import Recipe, Setup, SubbenchError, testing
-from subbench.builtin.datasets.demo import Demo
-from subbench.builtin.models import checkpoints
-from subbench.builtin.models.encoder import Encoder
+from subbench import Encoder, SubbenchError, testing
 from subbench.store.store import Store
 
 TINY = "google/bert_uncased_L-2_H-128_A-2"
@@ -19,16 +16,17 @@ TINY = "google/bert_uncased_L-2_H-128_A-2"
 
 @pytest.fixture
 def folder(tmp_path):
-    return shutil.copytree(checkpoints.find(TINY, None, {}).download(), tmp_path / "model")
+    return shutil.copytree(Encoder(TINY).checkpoint.download(), tmp_path / "model")
 
 
+@pytest.mark.integration
 def test_the_demo_learns_finds_a_gap_and_reruns_offline(cli):
-    done = cli("run", "--suite", "demo", "--no-control", "--format", "json")
-    rows = json.loads(done.stdout)
+    first = cli("run", "--suite", "demo", "--no-control", "--format", "json")
+    rows = json.loads(first.stdout)
     f1 = {(row["trained_on"], row["tested_on"]): row["score"] for row in rows if row["metric"] == "f1"}
     assert min(f1["short", "short"], f1["long", "long"]) > 50
     assert f1["long", "long"] > f1["short", "long"] + 10
-    assert "generated" in done.stderr
+    assert "generated" in first.stderr
 
     again = cli("run", "--suite", "demo", "--no-control", "--format", "json", PYTHONPROFILEIMPORTTIME="1")
     assert json.loads(again.stdout) == rows
@@ -41,17 +39,6 @@ def test_a_models_options_override_the_flags_and_the_commit_is_pinned(study, tmp
     options = record.models[0].options
     assert (options["epochs"], options["batch_size"], options["learning_rate"]) == (1, 4, 3e-5)
     assert len(options["revision"]) == 40
-
-
-def test_a_folders_fingerprint_follows_its_contents(folder, tmp_path):
-    def fingerprint(path):
-        return Encoder(name=str(path)).prepare(Setup(Recipe(), {})).fingerprint()
-
-    before = fingerprint(folder)
-    assert fingerprint(shutil.copytree(folder, tmp_path / "copy")) == before
-    with (folder / "vocab.txt").open("a") as vocabulary:
-        vocabulary.write("subdomain\n")
-    assert fingerprint(folder) != before
 
 
 def test_a_fine_tuned_checkpoint_is_marked(study, folder):
@@ -82,9 +69,8 @@ def test_a_kept_model_loads_and_scores_as_it_did_in_the_study(study, tmp_path):
     (kept,) = (tmp_path / "store" / "models").glob("*-long-64-seed1-*")
     assert not AutoModelForQuestionAnswering.from_pretrained(kept, output_loading_info=True)[1]["missing_keys"]
     again = subbench.eval(model=kept, axis="answer_length", **settings)
-    assert [scores(again)[None, t] for t in ("short", "long")] == [
-        scores(trained)["long", t] for t in ("short", "long")
-    ]
+    for subdomain in ("short", "long"):
+        assert scores(again)[None, subdomain] == scores(trained)["long", subdomain]
 
 
 def test_eval_refuses_a_checkpoint_with_no_span_head(tmp_path):
@@ -92,11 +78,17 @@ def test_eval_refuses_a_checkpoint_with_no_span_head(tmp_path):
         subbench.eval(model=TINY, dataset="demo", out=tmp_path / "store")
 
 
+@pytest.mark.integration
 def test_unanswerable_questions_are_learnt_predicted_and_scored(study):
-    def spoilt(examples):
-        return tuple(replace(e, question="Why not?", answers=()) if n % 2 else e for n, e in enumerate(examples))
+    def make_half_unanswerable(examples):
+        return tuple(
+            replace(example, question="Why not?", answers=()) if number % 2 else example
+            for number, example in enumerate(examples)
+        )
 
-    dataset = Toy(spoilt(Demo().load("train")[:1400]), spoilt(Demo().load("test")[:60]))
+    train = make_half_unanswerable(testing.examples("train", 1400))
+    test = make_half_unanswerable(testing.examples("test", 60))
+    dataset = Toy(train, test)
     results = study(
         axis="random",
         model=TINY,
@@ -114,7 +106,8 @@ def test_unanswerable_questions_are_learnt_predicted_and_scored(study):
 @pytest.mark.slow
 def test_the_quick_suite_finds_an_answer_length_gap_on_squad(data, tmp_path):
     results = subbench.run(suite="quick", out=tmp_path / "store")
-    f1, words = scores(results), scores(results, "predicted_length")
+    f1 = scores(results)
+    words = scores(results, "predicted_length")
     assert (f1["short", "short"] + f1["long", "long"] - f1["short", "long"] - f1["long", "short"]) / 2 >= 10
     assert words["long", "all"] > words["short", "all"]
 
@@ -123,36 +116,6 @@ def test_the_quick_suite_finds_an_answer_length_gap_on_squad(data, tmp_path):
 def test_distilbert_scores_as_its_model_card_says(data, tmp_path):
     results = subbench.eval(model="distilbert/distilbert-base-cased-distilled-squad", out=tmp_path / "store")
     assert [row["score"] for row in results.rows] == pytest.approx([87.0, 79.6], abs=0.3)
-
-
-OWN_CODE = """
-import os, pathlib
-from transformers import BertConfig, BertForQuestionAnswering
-
-pathlib.Path(os.environ["RAN"]).touch()
-
-class Config(BertConfig):
-    model_type = "own"
-
-class Model(BertForQuestionAnswering):
-    config_class = Config
-"""
-
-
-def test_a_checkpoints_own_code_runs_only_when_it_is_trusted(tmp_path, cli):
-    folder = testing.tiny_checkpoint(tmp_path / "own")
-    (folder / "own.py").write_text(OWN_CODE)
-    mapped = {
-        "model_type": "own",
-        "auto_map": {"AutoConfig": "own.Config", "AutoModelForQuestionAnswering": "own.Model"},
-    }
-    (folder / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_text()) | mapped))
-    study = ("run", "--suite", "demo", "--model", folder, "--sizes", "4", "--eval-size", "10")
-    where = {"RAN": str(tmp_path / "ran"), "HF_MODULES_CACHE": str(tmp_path / "modules")}
-    assert "--trust-remote-code" in cli(*study, **where).stderr
-    assert not (tmp_path / "ran").exists()
-    assert cli(*study, "--trust-remote-code", **where).returncode == 0
-    assert (tmp_path / "ran").exists()
 
 
 @pytest.mark.slow

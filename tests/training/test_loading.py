@@ -1,3 +1,5 @@
+"""A checkpoint folder is loaded, or refused with the reason."""
+
 import json
 import shutil
 
@@ -5,7 +7,7 @@ import pytest
 import torch
 import transformers
 
-from subbench.core.errors import SubbenchError
+from subbench import SubbenchError
 from subbench.training.loading import load_config, load_model, load_tokenizer
 
 
@@ -33,9 +35,9 @@ def test_half_precision_weights_are_loaded_in_fp32(folder):
 
 def test_a_classifier_gets_a_span_head(random_checkpoint):
     folder = random_checkpoint("modernbert", "AutoModelForSequenceClassification", num_labels=5)
-    model, new = load_model(folder, 64)
+    model, new_parameters = load_model(folder, 64)
     assert model.classifier.out_features == 2
-    assert new == {"classifier.weight", "classifier.bias"}
+    assert new_parameters == {"classifier.weight", "classifier.bias"}
 
 
 @pytest.mark.parametrize(("architecture", "limit"), [("bert", 130), ("distilbert", 130), ("roberta", 128)])
@@ -62,10 +64,10 @@ def test_weights_that_do_not_fit_the_config_are_refused(folder, change):
 
 
 @pytest.mark.parametrize("damage", [lambda path: path.unlink(), lambda path: path.write_text("{")])
-@pytest.mark.parametrize(("name", "what"), [("config.json", "config.json"), ("model.safetensors", "weights")])
-def test_a_missing_or_damaged_file_is_named_in_one_line(folder, name, what, damage):
+@pytest.mark.parametrize(("name", "part"), [("config.json", "config.json"), ("model.safetensors", "weights")])
+def test_a_missing_or_damaged_file_is_named_in_one_line(folder, name, part, damage):
     damage(folder / name)
-    with pytest.raises(SubbenchError, match=f"Can't load its {what} from") as raised:
+    with pytest.raises(SubbenchError, match=f"Can't load its {part} from") as raised:
         load_model(folder, 64)
     assert str(folder) in str(raised.value)
     assert "\n" not in str(raised.value)
