@@ -19,10 +19,16 @@ class Debiased(subbench.Encoder):
     def objective(self) -> "MakeObjective":
         from subbench_debias.objectives import OBJECTIVES
 
-        return partial(OBJECTIVES[self.prior], self.recipe.max_answer_length, self.method == "learned_mixin")
+        learns_weight = self.method == "learned_mixin"
+        return partial(OBJECTIVES[self.prior], self.recipe.max_answer_length, learns_weight)
 
 
-def _example(folder: Path) -> str:
+def _build(name: str) -> Debiased:
+    return Debiased(f"debias:{name}", source=name)
+
+
+def _save_example(folder: Path) -> str:
+    """Write a tiny encoder for `subbench plugin check`, and return its name."""
     from subbench.testing import tiny_checkpoint
 
     return str(tiny_checkpoint(folder))
@@ -31,4 +37,4 @@ def _example(folder: Path) -> str:
 @subbench.hookimpl
 def subbench_models() -> list[subbench.Prefix]:
     summary = "Any encoder, trained against a prior. Options: prior (position, length), method (product, learned_mixin)"
-    return [subbench.Prefix("debias", lambda name: Debiased(f"debias:{name}", source=name), summary, example=_example)]
+    return [subbench.Prefix("debias", _build, summary, example=_save_example)]

@@ -1,104 +1,115 @@
-"""Models that see only where a span lies, or only how long it is. Each is fitted on one cell's sample."""
+"""Fits models that see only where a span lies, or only how long it is, on one cell's sample."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor, nn
 
 from subbench import text
 from subbench.training import Window
+from subbench_debias.softmax import Choice, fit_softmax
 
-_BINS = 12
-_PULL_TO_ZERO = 0.01  # Beside the summed loss. It keeps the score of a place that no answer has finite.
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float32]
+
+_UNIT_COUNT = 3  # A position is measured in characters, words and sentences.
+_QUANTILE_BINS = 12
+_BINS_PER_UNIT = _QUANTILE_BINS + 2  # One more lies before every answer, and one after.
 
 
-def position_prior(windows: Sequence[Window]) -> dict[Window, NDArray[np.float32]]:
-    """For each window, [tokens, 2]: the log-odds of an answer starting and ending there, beyond an even chance.
+def fit_position_prior(windows: Sequence[Window]) -> dict[Window, Floats]:
+    """Return the log-odds, beyond an even chance, that an answer starts and ends at each token of each window.
 
     It adds a weight each for the characters, words and sentences before a token, so it serves all position axes.
     Tokens outside the context get zero, so the chance of no answer stays what it was.
     """
     priors = {window: np.zeros((len(window), 2), np.float32) for window in windows}
-    answered = [(window, window.answer) for window in windows if window.answer]
-    if not answered:
+    gold_spans = _find_gold_spans(windows)
+    if not gold_spans:
         return priors
-    places = {window: _places(window) for window in windows}
-    for side in (0, 1):
-        golds = np.array([answer[side] - window.context_start for window, answer in answered])
-        seen = np.array([places[window][gold] for (window, _), gold in zip(answered, golds, strict=True)])
-        # The first and the last cut part the places that answers have from those that none has.
-        cuts = [np.unique([*np.quantile(unit, np.arange(_BINS) / _BINS), unit.max() + 1]) for unit in seen.T]
-        bins = {
-            window: np.stack(
-                [unit * (_BINS + 2) + cut.searchsorted(at[:, unit], "right") for unit, cut in enumerate(cuts)], 1
-            )
-            for window, at in places.items()
-        }
-        candidates = [torch.from_numpy(bins[window]) for window, _ in answered]
-        weights = _fitted(candidates, [torch.zeros(len(one)) for one in candidates], golds.tolist(), 3 * (_BINS + 2))
-        for window in windows:
-            if len(scores := weights[bins[window]].sum(1)):
-                centre = np.logaddexp.reduce(scores) - np.log(len(scores))
-                priors[window][window.context_start :][: len(scores), side] = scores - centre
+    positions = {window: _measure_positions(window) for window in windows}
+    for side in (0, 1):  # The start, then the end.
+        gold_tokens = {window: span[side] for window, span in gold_spans.items()}
+        for window, scores in _fit_token_scores(positions, gold_tokens).items():
+            if len(scores):
+                even_chance = np.logaddexp.reduce(scores) - np.log(len(scores))
+                priors[window][window.context_start : window.context_start + len(scores), side] = scores - even_chance
     return priors
 
 
-def length_prior(windows: Sequence[Window], longest: int) -> NDArray[np.float32]:
-    """For 1 to `longest` words: the log-odds of a span of that length, beyond those of the likeliest."""
-    counts, golds = [], []
-    for window in windows:
-        if window.answer:
-            lengths = span_lengths(window, longest)
-            counts.append(torch.from_numpy(np.bincount(lengths[np.triu_indices(len(lengths))], minlength=longest)))
-            golds.append(int(lengths[window.answer[0] - window.context_start, window.answer[1] - window.context_start]))
-    if not golds:
+def fit_length_prior(windows: Sequence[Window], longest: int) -> Floats:
+    """Return the log-odds of a span of each length, from 1 to `longest` words, beyond those of the likeliest."""
+    one_weight_for_each_length = torch.arange(longest)[:, None]
+    choices = []
+    for window, gold_span in _find_gold_spans(windows).items():
+        length_classes = span_length_classes(window, longest)
+        valid_spans = np.triu_indices(len(length_classes))
+        span_counts = torch.from_numpy(np.bincount(length_classes[valid_spans], minlength=longest))
+        choices.append(Choice(one_weight_for_each_length, span_counts.log(), gold=int(length_classes[gold_span])))
+    if not choices:
         return np.zeros(longest, np.float32)
-    weights = _fitted([torch.arange(longest)[:, None]] * len(golds), [count.log() for count in counts], golds, longest)
+    weights = fit_softmax(choices, longest)
     return np.asarray(weights - weights.max(), np.float32)
 
 
-def span_lengths(window: Window, longest: int) -> NDArray[np.int64]:
-    """[context tokens, context tokens]: the words from one to the other, less one."""
-    context, language = window.example.context, window.example.language
-    starts = np.maximum.accumulate(window.offsets[:, 0])
-    opens = [text.is_unspaced(language) or context[start - 1 : start].isspace() for start in starts]
-    words = np.cumsum(np.array(opens, bool) & (np.diff(starts, prepend=-1) > 0))
-    return np.asarray(np.clip(words - words[:, None], 0, longest - 1), np.int64)
+def span_length_classes(window: Window, longest: int) -> Ints:
+    """Return each span's words less one, in the shape [first token, last token]. Longer spans count as `longest`."""
+    context = window.example.context
+    starts = _token_starts(window)
+    is_unspaced = text.is_unspaced(window.example.language)
+    may_open_word = np.array([is_unspaced or context[start - 1 : start].isspace() for start in starts], bool)
+    has_new_start = np.diff(starts, prepend=-1) > 0
+    word_numbers = np.cumsum(may_open_word & has_new_start)
+    return np.asarray(np.clip(word_numbers - word_numbers[:, None], 0, longest - 1), np.int64)
 
 
-def _places(window: Window) -> NDArray[np.int64]:
-    """[context tokens, 3]: the characters, words and sentences before each."""
-    context, language = window.example.context, window.example.language
-    starts = np.maximum.accumulate(window.offsets[:, 0])  # A token of whitespace has no offset of its own.
-    ends = text.token_ends(context, language), text.sentence_ends(context, language)
-    return np.stack([starts, *(np.searchsorted(unit, starts, "right") for unit in ends)], 1, dtype=np.int64)
+def _find_gold_spans(windows: Sequence[Window]) -> dict[Window, tuple[int, int]]:
+    """Return the answer's first and last token, counted from the context's first, for each window that holds it."""
+    return {
+        window: (window.answer[0] - window.context_start, window.answer[1] - window.context_start)
+        for window in windows
+        if window.answer
+    }
 
 
-def _fitted(bins: Sequence[Tensor], offsets: Sequence[Tensor], golds: Sequence[int], size: int) -> NDArray[np.float32]:
-    """The `size` weights of a softmax over each window's candidates.
+def _fit_token_scores(positions: Mapping[Window, Ints], gold_tokens: Mapping[Window, int]) -> dict[Window, Floats]:
+    """Fit a weight to each bin of each unit, and return the sum of each context token's weights."""
+    gold_positions = np.array([positions[window][token] for window, token in gold_tokens.items()])
+    edges_by_unit = [_choose_bin_edges(unit_positions) for unit_positions in gold_positions.T]
+    bins = {window: _assign_bins(token_positions, edges_by_unit) for window, token_positions in positions.items()}
+    choices = [
+        Choice(torch.from_numpy(bins[window]), log_counts=torch.zeros(len(bins[window])), gold=token)
+        for window, token in gold_tokens.items()
+    ]
+    weights = fit_softmax(choices, _UNIT_COUNT * _BINS_PER_UNIT)
+    return {window: weights[token_bins].sum(1) for window, token_bins in bins.items()}
 
-    A candidate's score is the sum of its `bins`' weights and its offset, which is the log of how many it stands for.
-    """
-    padded = nn.utils.rnn.pad_sequence(list(bins), batch_first=True)
-    fixed = nn.utils.rnn.pad_sequence([one.double() for one in offsets], batch_first=True, padding_value=-torch.inf)
-    # Few candidates differ, so each kind is scored once.
-    kinds, kind = padded.flatten(0, 1).unique(dim=0, return_inverse=True)
-    kind = kind.view(fixed.shape)
-    counts = torch.zeros(len(golds), len(kinds), dtype=torch.float64).scatter_add(1, kind, fixed.exp())
-    chosen = kind[torch.arange(len(golds)), torch.tensor(golds)]
-    weights = torch.zeros(size, dtype=torch.float64, requires_grad=True)
-    optimizer = torch.optim.LBFGS([weights], max_iter=200, line_search_fn="strong_wolfe")
 
-    def loss() -> Tensor:
-        optimizer.zero_grad()
-        scores = weights[kinds].sum(1)
-        top = scores.detach().max()
-        value = ((counts @ (scores - top).exp()).log() + top - scores[chosen]).sum()
-        value = value + _PULL_TO_ZERO * weights.square().sum()
-        value.backward()
-        return value
+def _choose_bin_edges(gold_positions: Ints) -> NDArray[np.float64]:
+    """The first and the last edge part the positions that answers have from those that none has."""
+    quantiles = np.quantile(gold_positions, np.arange(_QUANTILE_BINS) / _QUANTILE_BINS)
+    return np.unique([*quantiles, gold_positions.max() + 1])
 
-    optimizer.step(loss)
-    return weights.detach().float().numpy()
+
+def _assign_bins(token_positions: Ints, edges_by_unit: Sequence[NDArray[np.float64]]) -> Ints:
+    """Return each token's bin in each unit. The bins of all units are numbered in one sequence."""
+    bins_by_unit = [
+        unit * _BINS_PER_UNIT + edges.searchsorted(token_positions[:, unit], "right")
+        for unit, edges in enumerate(edges_by_unit)
+    ]
+    return np.stack(bins_by_unit, axis=1)
+
+
+def _measure_positions(window: Window) -> Ints:
+    """Return the characters, words and sentences before each context token, in the shape [tokens, 3]."""
+    example = window.example
+    characters = _token_starts(window)
+    words = np.searchsorted(text.token_ends(example.context, example.language), characters, "right")
+    sentences = np.searchsorted(text.sentence_ends(example.context, example.language), characters, "right")
+    return np.stack([characters, words, sentences], axis=1, dtype=np.int64)
+
+
+def _token_starts(window: Window) -> NDArray[np.int32]:
+    """A token of whitespace has no offset of its own, so it takes that of the token before."""
+    return np.maximum.accumulate(window.offsets[:, 0])
