@@ -1,6 +1,6 @@
 """Models that write their answers: `seq2seq:NAME`, `fewshot:NAME` and `openai:NAME`."""
 
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -9,13 +9,11 @@ from subbench_generative.models import FewShot, Seq2Seq
 from subbench_generative.served import Served
 
 
-def _tiny(architecture: Literal["t5", "llama"]) -> Callable[[Path], str]:
-    def example(folder: Path) -> str:
-        from subbench.testing import tiny_checkpoint
+def _save_example(architecture: Literal["t5", "llama"], folder: Path) -> str:
+    """Write a tiny model for `subbench plugin check`, and return its name."""
+    from subbench.testing import tiny_checkpoint
 
-        return str(tiny_checkpoint(folder, architecture))
-
-    return example
+    return str(tiny_checkpoint(folder, architecture))
 
 
 @subbench.hookimpl
@@ -25,13 +23,13 @@ def subbench_models() -> list[subbench.Prefix]:
             "seq2seq",
             lambda name: Seq2Seq(f"seq2seq:{name}", source=name),
             "A T5-style model, fine-tuned to write the answer.",
-            example=_tiny("t5"),
+            example=partial(_save_example, "t5"),
         ),
         subbench.Prefix(
             "fewshot",
             lambda name: FewShot(f"fewshot:{name}", source=name),
             "A local chat model, shown examples from its sample.",
-            example=_tiny("llama"),
+            example=partial(_save_example, "llama"),
         ),
         subbench.Prefix(
             "openai",
