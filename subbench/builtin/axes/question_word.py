@@ -7,6 +7,7 @@ from typing import Self
 
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Example
+from subbench.core.optional_members import AxisDefaults
 
 _RULES = {
     "what": "what",
@@ -37,7 +38,7 @@ def find_question_word(question: str) -> str:
 
 
 @dataclass(frozen=True)
-class QuestionWord:
+class QuestionWord(AxisDefaults):
     """The question's first question word. English only."""
 
     name: str = "question_word"

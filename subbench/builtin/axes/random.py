@@ -7,11 +7,12 @@ from string import ascii_lowercase
 from typing import Self
 
 from subbench.core.example import Example
+from subbench.core.optional_members import AxisDefaults
 from subbench.core.options import option
 
 
 @dataclass(frozen=True)
-class RandomAxis:
+class RandomAxis(AxisDefaults):
     """Splits by chance, so its gap shows what noise looks like."""
 
     name: str = "random"
