@@ -72,8 +72,9 @@ class PassageLikeness:
 def compare_passages(passages: Sequence[bytes]) -> PassageLikeness:
     """Find the copies and the overlaps among distinct `bare_text`s. Their order plays no part."""
     overlapping_pairs = list(_find_overlaps(passages))
-    copies = _find_edited_copies(passages) + _find_contained_copies(passages, overlapping_pairs)
-    families = connected_groups(len(passages), copies)
+    edited_copies = _find_edited_copies(passages)
+    contained_copies = _find_contained_copies(passages, overlapping_pairs, set(edited_copies))
+    families = connected_groups(len(passages), edited_copies + contained_copies)
     overlaps = defaultdict(list)
     for shorter, longer in overlapping_pairs:
         if families[shorter] != families[longer]:
@@ -119,11 +120,14 @@ def _is_edited_copy(first: bytes, second: bytes) -> bool:
     return len(shorter) >= _COPIED_SHARE * len(longer) and _lies_inside(longer, shorter)
 
 
-def _find_contained_copies(passages: Sequence[bytes], overlapping_pairs: Sequence[Pair]) -> list[Pair]:
+def _find_contained_copies(
+    passages: Sequence[bytes], overlapping_pairs: Sequence[Pair], known_copies: set[Pair]
+) -> list[Pair]:
     """Return the pairs whose shorter passage lies inside the longer one, and is more than a footer that many have."""
     containers_by_passage = defaultdict(list)
     for shorter, longer in overlapping_pairs:
-        if _lies_inside(passages[shorter], passages[longer]):
+        is_known = (shorter, longer) in known_copies or (longer, shorter) in known_copies
+        if is_known or _lies_inside(passages[shorter], passages[longer]):
             containers_by_passage[shorter].append(longer)
     pairs = []
     for passage, containers in containers_by_passage.items():
