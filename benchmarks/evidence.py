@@ -13,7 +13,7 @@ from subbench.analysis.matrix import Matrix
 from subbench.core.design import ALL
 from subbench.core.hashing import digest
 from subbench.reporting.blocks import Block, Table
-from subbench.reporting.views.sentences import NO_VALUE, NO_VERDICT, as_number, mark_best
+from subbench.reporting.views.numbers import NO_VALUE, NO_VERDICT, mark_best, round_estimate
 from subbench.store.store_set import StoreSet
 from subbench.study.settings import ViewSettings
 
@@ -112,7 +112,7 @@ def ratios() -> list[Block]:
         if len(matrix.axis.subdomains) == 2:
             sides = compared_rows(matrix.axis)
             found = [compare_rows(matrix, side, "ratio") for side in sides]
-            shown_ratios = [as_number(ratio, decimals=2) if ratio else NO_VALUE for ratio in found]
+            shown_ratios = [round_estimate(ratio, decimals=2) if ratio else NO_VALUE for ratio in found]
             lines.append([axis, *sides, *shown_ratios, str(len(matrix.seeds))])
     header = ["axis", "A", "B", "tested on A", "tested on B", "seeds"]
     return [Table("F1 of MiniLM trained on A, divided by that of MiniLM trained on B", header, [lines], text=3)]

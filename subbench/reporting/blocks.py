@@ -1,16 +1,16 @@
-"""What results are made of, in any format: paragraphs, tables and commands."""
+"""Defines what results are made of, in any format: paragraphs, tables and commands."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_CONTROL_CHARACTER = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
 @dataclass(frozen=True)
 class Number:
-    """In a table: its `text`, with the `margin` of its interval or else its `ends`. `value` is what it sorts by."""
+    """A number in a table. It is shown as `text` and sorted by `value`. Its interval is a `margin` or two `ends`."""
 
     value: float
     text: str
@@ -20,9 +20,10 @@ class Number:
 
     @property
     def interval(self) -> str:
-        """What is printed after the number. Empty if it has no interval."""
+        """The text that follows the number. It is empty if the number has no interval."""
         if self.ends:
-            return f"[{self.ends[0]}, {self.ends[1]}]"
+            low, high = self.ends
+            return f"[{low}, {high}]"
         return f"±{self.margin}" if self.margin else ""
 
     def __str__(self) -> str:
@@ -34,21 +35,31 @@ TableValue = str | Number
 
 @dataclass(frozen=True)
 class Table:
-    """Rows come in `groups`. The first `keys` columns name a row; those from `text` on are numbers.
-
-    The column `wraps` holds prose, which a terminal may break into lines.
-    """
+    """A table whose rows come in `groups`, which a terminal sets apart."""
 
     title: str
     header: Sequence[str]
     groups: Sequence[Sequence[Sequence[TableValue]]]
     keys: int = 1
+    """How many of the first columns name a row. A terminal repeats them in each part of a table that is too wide."""
     text: int = 1
+    """How many of the first columns hold text. The others hold numbers, and are aligned to the right."""
     wraps: int | None = None
+    """The index of the column that may be broken into lines."""
 
     @property
     def rows(self) -> list[Sequence[TableValue]]:
         return [row for group in self.groups for row in group]
+
+
+def label_group(labels: Sequence[str], rows: Iterable[Sequence[TableValue]]) -> list[list[TableValue]]:
+    """Return a group of a table's rows, with the labels in front of the first row and blanks in front of the others."""
+    blanks = [""] * len(labels)
+    group: list[list[TableValue]] = []
+    for row in rows:
+        start = blanks if group else labels
+        group.append([*start, *row])
+    return group
 
 
 class Command(str):
@@ -63,19 +74,21 @@ class Command(str):
         return command
 
     def lines(self, width: int = 76) -> list[str]:
+        """Break the command into lines, each but the last of which ends in a backslash."""
+        continuation = " \\"
         lines = [self.parts[0]]
         for part in self.parts[1:]:
-            if len(lines[-1]) + len(part) + 3 > width:
-                lines[-1] += " \\"
+            if len(f"{lines[-1]} {part}{continuation}") > width:
+                lines[-1] += continuation
                 lines.append(" ")
             lines[-1] += f" {part}"
         return lines
 
 
 Block = Table | str
-"""A table, a paragraph or a `Command`."""
+"""A block is a table, a paragraph or a `Command`."""
 
 
 def escape_controls(text: str) -> str:
-    """`text` on one line, with nothing that a terminal would obey."""
-    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    """Return the text on one line, with nothing that a terminal would obey."""
+    return _CONTROL_CHARACTER.sub(lambda match: match[0].encode("unicode_escape").decode(), text)

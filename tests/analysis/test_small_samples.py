@@ -17,7 +17,8 @@ from subbench.analysis.estimates import p_value, ratio, weighted_sum
 from subbench.analysis.load import load_matrices
 from subbench.analysis.ranks import rank_ranges
 from subbench.analysis.verdicts import judge_gap
-from subbench.reporting.views.sentences import explain_gap, format_estimate
+from subbench.reporting.views.numbers import format_estimate
+from subbench.reporting.views.sentences import explain_gap
 from subbench.store.records import MetricRecord
 from subbench.store.store_set import StoreSet
 from subbench.study.settings import ViewSettings

@@ -219,7 +219,7 @@ def test_a_long_study_says_so_at_once_and_offers_a_quick_one(study, capsys, monk
     study(model=Parrot(seconds=0.2), seeds=3)
     said = capsys.readouterr().err
     assert said.count("This study will take") == 1
-    assert said.index("subbench run --axis answer_length") < said.index("[1/9]")
+    assert said.index("subbench run --suite quick") < said.index("[1/9]")
 
 
 def test_a_quick_models_pace_is_not_taken_for_that_of_a_model_not_yet_timed(study, capsys):

@@ -14,7 +14,7 @@ from subbench.analysis.matrix import Matrix
 from subbench.core.design import ALL
 from subbench.reporting.blocks import Number, Table, escape_controls
 from subbench.reporting.figures.charts import Chart, Panel, metric_name
-from subbench.reporting.views.sentences import NO_VALUE, format_estimate
+from subbench.reporting.views.numbers import NO_VALUE, format_estimate
 
 # The palette of Okabe and Ito, without its pale yellow.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")

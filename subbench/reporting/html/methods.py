@@ -1,6 +1,6 @@
 """How a study was done: its settings and versions, and a paragraph to paste into a paper."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from subbench.analysis.loaded_study import LoadedStudy
@@ -11,11 +11,9 @@ from subbench.core.specs import format_value
 from subbench.core.wording import format_sizes, join_words, plural
 from subbench.reporting.blocks import Table
 from subbench.reporting.figures.charts import metric_name
-from subbench.reporting.views.sentences import count_documents
+from subbench.reporting.views.sentences import describe_documents, describe_recipe
 from subbench.store.records import ModelRecord, StudyRecord
 from subbench.study.settings import SHARED_SETTINGS
-
-_OPTION_WORDS = {"max_length": "window length"}
 
 
 def methods_paragraph(matrices: Sequence[Matrix]) -> str:
@@ -62,7 +60,7 @@ def _samples(of_model: Sequence[Matrix], all_axes: int) -> str:
 
 def _statistics(matrices: Sequence[Matrix]) -> Iterator[str]:
     first, seeds = matrices[0], {len(matrix.seeds) for matrix in matrices}
-    documents = f"between test documents (cluster-robust, over {count_documents(first)})"
+    documents = f"between test documents (cluster-robust, over {describe_documents(first)})"
     if first.trained:
         yield "The gap is the mean score on the subdomain trained on, minus the mean score on the others."
     if seeds == {1}:
@@ -87,16 +85,8 @@ def _statistics(matrices: Sequence[Matrix]) -> Iterator[str]:
 def _with_recipe(model: ModelRecord, trained: bool) -> str:
     if not trained:
         return model.name
-    recipe = recipe_in_words(model, ("epochs", "batch_size", "learning_rate", "max_length", "stride"))
+    recipe = describe_recipe(model, ("epochs", "batch_size", "learning_rate", "max_length", "stride"))
     return f"{model.marked_name} ({recipe})" if recipe else model.marked_name
-
-
-def recipe_in_words(model: ModelRecord, names: Iterable[str]) -> str:
-    """Those of these options that the model has."""
-    values = {name: model.options[name] for name in names if model.options.get(name) is not None}
-    return ", ".join(
-        f"{_OPTION_WORDS.get(name, name.replace('_', ' '))} {format_value(value)}" for name, value in values.items()
-    )
 
 
 def settings_table(study: StudyRecord, loaded: LoadedStudy) -> Table:

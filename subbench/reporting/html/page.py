@@ -18,10 +18,9 @@ from subbench.reporting.figures.files import FigureFiles
 from subbench.reporting.html import methods, sketches
 from subbench.reporting.html.highlight import highlight_answers
 from subbench.reporting.html.sections import Section
-from subbench.reporting.views import leaderboard, sentences
+from subbench.reporting.views import leaderboard, numbers, sentences
 from subbench.reporting.views.notes import studies_of, study_notes
 from subbench.reporting.views.rerun_commands import commands_for_missing, commands_to_reproduce
-from subbench.reporting.views.scores import subdomain_notes
 from subbench.store.records import StudyRecord
 
 QUOTATION_NOTICE = (
@@ -96,7 +95,7 @@ def _environment() -> jinja2.Environment:
         sketches=sketches,
         highlight_answers=highlight_answers,
         commands_to_reproduce=commands_to_reproduce,
-        subdomain_notes=subdomain_notes,
+        numbers=numbers,
     )
     environment.filters.update(plain=escape_controls, grouped="{:,}".format)
     environment.tests.update(command=lambda block: isinstance(block, Command), score=lambda cell: type(cell) is Number)

@@ -1,1 +1,1 @@
-"""What each command says, as tables and sentences."""
+"""Builds what each command says, as tables and sentences."""

@@ -1,30 +1,29 @@
-"""Leaderboards as rows and tables."""
+"""Turns leaderboards into rows, tables and the sentences that explain them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from subbench.analysis.estimates import Estimate
 from subbench.analysis.leaderboard import Board, BoardKind, RankedModel
 from subbench.analysis.matrix import Matrix
 from subbench.analysis.verdicts import judge_gap
-from subbench.core.design import ALL
+from subbench.core.design import ALL, CONTROL
 from subbench.core.grouping import group_items
+from subbench.core.sequences import unique
 from subbench.core.wording import format_sizes, join_words
 from subbench.reporting.blocks import Number, Table, TableValue
-from subbench.reporting.html.methods import recipe_in_words
-from subbench.reporting.views.sentences import NO_VALUE, explain_intervals, format_gap, mark_best
+from subbench.reporting.views.numbers import NO_VALUE, format_gap, format_verdict, mark_best
+from subbench.reporting.views.sentences import describe_recipe, explain_intervals
 
 COLUMNS = (
     *("dataset", "axis", "size", "metric", "rank", "model", "seeds", "out_of_subdomain", "low", "high"),
     *("in_subdomain", "mixed", "worst", "gap", "gap_low", "gap_high", "verdict", "rank_last", "provisional", "kind"),
     *("in_subdomain_low", "in_subdomain_high", "mixed_low", "mixed_high", "worst_low", "worst_high", "worst_on"),
 )
-_TRAINED = ("out", "in", "mixed", "worst", "gap", "seeds", "verdict")
-_TESTED = ("worst", "on", ALL, "gap", "verdict")
-_KEYS: dict[BoardKind, str] = {
+_HOW_TO_READ: dict[BoardKind, str] = {
     "trained": "Models are ranked by their mean score on the subdomains that they were not trained on (out). The gap "
-    "is their score on their own subdomain (in) minus that. Beside them stand the control (mixed) and the matrix's "
-    "worst entry.",
+    f"is their score on their own subdomain (in) minus that. Beside them stand the control ({CONTROL.name}) and the "
+    "matrix's worst entry.",
     "already fine-tuned": "Models that were already fine-tuned for QA have seen every subdomain, and are ranked apart.",
     "only tested": "Checkpoints and predictions that were only tested are ranked by their worst subdomain. "
     "Their gap is the best subdomain minus the worst.",
@@ -32,144 +31,184 @@ _KEYS: dict[BoardKind, str] = {
 
 
 def board_rows(board: Board) -> Iterator[dict[str, Any]]:
-    """A model whose matrix is half finished has a row with no numbers."""
-    place = {
+    """Yield a flat row for each model. A model whose matrix is half finished has a row with no numbers."""
+    shared = dict.fromkeys(COLUMNS) | {
         "dataset": board.study.dataset,
         "axis": board.axis.name or None,
-        "size": board.size or None,
+        "size": board.size if board.study.trains else None,
         "metric": board.metric.name,
         "kind": board.kind,
     }
-    for entry in board.ranked:
-        yield dict.fromkeys(COLUMNS) | place | _numbers(entry, board.provisional)
-    for matrix in (matrix for matrix in board.matrices if not matrix.entries):
-        yield dict.fromkeys(COLUMNS) | place | {"model": matrix.model.name, "seeds": 0}
+    for model in board.ranked:
+        yield shared | _collect_numbers(model) | {"provisional": board.provisional}
+    for matrix in board.matrices:
+        if not matrix.entries:
+            yield shared | {"model": matrix.model.name, "seeds": 0}
 
 
-def _numbers(entry: RankedModel, provisional: bool) -> dict[str, Any]:
-    matrix, found = entry.matrix, judge_gap(entry.matrix)
-    values: dict[str, Any] = {
-        "model": matrix.model.name,
-        "seeds": len(matrix.seeds),
-        "provisional": provisional,
-        "out_of_subdomain": matrix.out_of_subdomain and matrix.out_of_subdomain.value,
-        "worst_on": matrix.worst_place and matrix.worst_place[1],
-    }
-    (values["rank"], values["rank_last"]), (values["low"], values["high"]) = entry.ranks, entry.score.interval()
-    for name, estimate in {"in_subdomain": matrix.in_subdomain, "mixed": matrix.control, "worst": matrix.worst}.items():
+def _collect_numbers(model: RankedModel) -> dict[str, Any]:
+    """Return the columns of a flat row that depend on the model."""
+    matrix = model.matrix
+    row: dict[str, Any] = {"model": matrix.model.name, "seeds": len(matrix.seeds)}
+    row["rank"], row["rank_last"] = model.ranks
+    row["low"], row["high"] = model.score.interval()
+    if matrix.out_of_subdomain:
+        row["out_of_subdomain"] = matrix.out_of_subdomain.value
+    if matrix.worst_place:
+        row["worst_on"] = matrix.worst_place.tested_on
+    estimates = {"in_subdomain": matrix.in_subdomain, "mixed": matrix.control, "worst": matrix.worst}
+    for column, estimate in estimates.items():
         if estimate:
-            values[name], (values[f"{name}_low"], values[f"{name}_high"]) = estimate.value, estimate.interval()
-    if found:
-        values["gap"], values["verdict"] = found.gap.value, found.verdict
-        values["gap_low"], values["gap_high"] = found.interval
-    return values
+            row[column] = estimate.value
+            row[f"{column}_low"], row[f"{column}_high"] = estimate.interval()
+    if finding := judge_gap(matrix):
+        row["gap"] = finding.gap.value
+        row["gap_low"], row["gap_high"] = finding.interval
+        row["verdict"] = finding.verdict
+    return row
 
 
 def board_table(board: Board) -> Table:
-    """No gap is marked as the best: a model that is always wrong has none."""
-    header = ["rank", "model", *(_TESTED if board.kind == "only tested" else _TRAINED)]
-    if not board.axis.name:
-        header = ["rank", "model", ALL]
-    scores = [_scores(entry.matrix) for entry in board.ranked]
-    marked = {name: mark_best(board.metric, [own[name] for own in scores]) for own in scores[:1] for name in own}
+    """Return a table with a line for each ranked model, and then one for each model that the board lacks."""
+    header = _choose_header(board)
+    marked_scores = _mark_best_scores(board)
     lines: list[list[TableValue]] = []
-    for at, entry in enumerate(board.ranked):
-        (first, last), matrix = entry.ranks, entry.matrix
-        cells: dict[str, TableValue] = {
-            "rank": Number(at, f"{first}" if first == last else f"{first}–{last}"),
+    for position, model in enumerate(board.ranked):
+        matrix = model.matrix
+        first_rank, last_rank = model.ranks
+        values: dict[str, TableValue] = {
+            "rank": Number(position, str(first_rank) if first_rank == last_rank else f"{first_rank}–{last_rank}"),
             "model": matrix.model.name,
-            "on": matrix.worst_place[1] if matrix.worst_place else "",
+            "on": matrix.worst_place.tested_on if matrix.worst_place else "",
             "seeds": Number(len(matrix.seeds), str(len(matrix.seeds))),
-            **{name: column[at] for name, column in marked.items()},
+            "gap": format_gap(matrix),  # No gap is marked as the best, since a model that is always wrong has none.
+            "verdict": format_verdict(matrix),
         }
-        cells["gap"], cells["verdict"] = format_gap(matrix)
-        lines.append([cells[name] for name in header])
-    lines += [[model.name if name == "model" else NO_VALUE for name in header] for model in board.absent]
-    return Table(board_title(board), header, [lines], keys=2, text=2, wraps=1)
+        values |= {heading: column[position] for heading, column in marked_scores.items()}
+        lines.append([values[heading] for heading in header])
+    for absent_model in board.absent:
+        lines.append([absent_model.name if heading == "model" else NO_VALUE for heading in header])
+    return Table(_make_title(board), header, [lines], keys=2, text=2, wraps=1)
 
 
-def _scores(matrix: Matrix) -> dict[str, Estimate | None]:
+def _choose_header(board: Board) -> list[str]:
+    if not board.axis.name:
+        return ["rank", "model", ALL]
+    if board.study.trains:
+        return ["rank", "model", "out", "in", CONTROL.name, "worst", "gap", "seeds", "verdict"]
+    return ["rank", "model", "worst", "on", ALL, "gap", "verdict"]
+
+
+def _mark_best_scores(board: Board) -> dict[str, list[TableValue]]:
+    """Return each column of scores by its heading, with the best score marked."""
+    columns: dict[str, list[Estimate | None]] = {}
+    for model in board.ranked:
+        for heading, score in _scores_by_heading(model.matrix).items():
+            columns.setdefault(heading, []).append(score)
+    return {heading: mark_best(board.metric, column) for heading, column in columns.items()}
+
+
+def _scores_by_heading(matrix: Matrix) -> dict[str, Estimate | None]:
     if matrix.trained:
         return {
             "out": matrix.out_of_subdomain,
             "in": matrix.in_subdomain,
-            "mixed": matrix.control,
+            CONTROL.name: matrix.control,
             "worst": matrix.worst,
         }
-    return {"worst": matrix.worst, ALL: row[ALL] if (row := matrix.untrained_row) else None}
+    row = matrix.untrained_row
+    return {"worst": matrix.worst, ALL: row[ALL] if row else None}
 
 
-def board_title(board: Board) -> str:
-    said = _caption(board, board.axis.name, board.size)
-    cautions = {"provisional ranks": board.provisional, "recipes differ": board.recipe_differences}
-    caution = "; ".join(words for words, applies in cautions.items() if applies)
-    return f"{said} ({caution})" if caution else said
+def _make_title(board: Board) -> str:
+    title = _describe_board(board, with_axis=True, with_size=True)
+    cautions = []
+    if board.provisional:
+        cautions.append("provisional ranks")
+    if board.recipe_differences:
+        cautions.append("recipes differ")
+    return f"{title} ({'; '.join(cautions)})" if cautions else title
 
 
-def _caption(board: Board, axis: str, size: int) -> str:
-    parts = [f"{board.metric.name} on {board.study.dataset}" + (f" by {axis}" if axis else "")]
-    if size:
-        parts.append(f"size {size:,}")
+def _describe_board(board: Board, with_axis: bool, with_size: bool) -> str:
+    description = f"{board.metric.name} on {board.study.dataset}"
+    if with_axis and board.axis.name:
+        description += f" by {board.axis.name}"
+    if with_size and board.study.trains:
+        description += f", size {board.size:,}"
     if board.kind != "trained":
-        parts.append(board.kind)
-    return ", ".join(parts)
+        description += f", {board.kind}"
+    return description
 
 
 def overview_tables(boards: Sequence[Board]) -> Iterator[Table]:
-    """Models by axes, for boards that share their data and their metric. Nothing is averaged over axes."""
-    groups = group_items((board for board in boards if board.axis.name), lambda b: (b.study.data, b.kind, b.metric.key))
-    for group in groups.values():
-        first, sizes = group[0], {board.size for board in group}
-        if len({board.axis.key for board in group}) < 2:
-            continue
-        header = [board.axis.name + (f" at {board.size:,}" if len(sizes) > 1 else "") for board in group]
-        entries = [{entry.matrix.model.name: entry for entry in board.ranked} for board in group]
-        names = list(dict.fromkeys([*(name for own in entries for name in own), *(m.name for m in first.absent)]))
-        scores = [
-            mark_best(board.metric, [own[name].score if name in own else None for name in names])
-            for board, own in zip(group, entries, strict=True)
-        ]
-        gaps = [[format_gap(own[name].matrix)[0] if name in own else NO_VALUE for name in names] for own in entries]
-        where = _caption(first, "", first.size if len(sizes) == 1 else 0)
-        ranked_by = "Worst subdomain" if first.kind == "only tested" else "Out of subdomain"
-        for what, columns in (ranked_by, scores), ("Gap", gaps):
-            yield Table(
-                f"{what} by axis: {where}", ["model", *header], [list(zip(names, *columns, strict=True))], wraps=0
-            )
+    """Yield tables of models by axes, for boards that share their data and metric. Nothing is averaged over axes."""
+    boards_with_axis = [board for board in boards if board.axis.name]
+    for group in group_items(boards_with_axis, lambda board: (board.study.data, board.kind, board.metric.key)).values():
+        if len({board.axis.key for board in group}) > 1:
+            yield from _build_overviews(group)
+
+
+def _build_overviews(boards: Sequence[Board]) -> Iterator[Table]:
+    """Yield a table of the scores that models are ranked by, and one of their gaps. Each board is a column."""
+    first = boards[0]
+    has_one_size = len({board.size for board in boards}) == 1
+    headings = [board.axis.name if has_one_size else f"{board.axis.name} at {board.size:,}" for board in boards]
+    ranked_names = [model.matrix.model.name for board in boards for model in board.ranked]
+    names = unique([*ranked_names, *(model.name for model in first.absent)])
+
+    score_columns = []
+    gap_columns = []
+    for board in boards:
+        ranked = {model.matrix.model.name: model for model in board.ranked}
+        models = [ranked.get(name) for name in names]
+        score_columns.append(mark_best(board.metric, [model.score if model else None for model in models]))
+        gap_columns.append([format_gap(model.matrix) if model else NO_VALUE for model in models])
+
+    subject = _describe_board(first, with_axis=False, with_size=has_one_size)
+    ranked_by = "Out of subdomain" if first.study.trains else "Worst subdomain"
+    for quantity, columns in {ranked_by: score_columns, "Gap": gap_columns}.items():
+        lines = list(zip(names, *columns, strict=True))
+        yield Table(f"{quantity} by axis: {subject}", ["model", *headings], [lines], wraps=0)
 
 
 def explain_boards(boards: Sequence[Board]) -> Iterator[str]:
-    """How to read them."""
-    ranked = [board for board in boards if board.ranked]
-    yield from dict.fromkeys(_KEYS[board.kind] for board in ranked if board.axis.name)
-    one_seed = any(board.provisional for board in ranked)
-    yield from dict.fromkeys(explain_intervals(board.ranked[0].matrix, one_seed) for board in ranked)
-    if any(first != last for board in ranked for first, last in (entry.ranks for entry in board.ranked)):
+    """Yield the sentences that say how to read the boards' tables."""
+    boards = [board for board in boards if board.ranked]
+    has_one_seed = any(board.provisional for board in boards)
+    rank_ranges = [model.ranks for board in boards for model in board.ranked]
+
+    yield from unique(_HOW_TO_READ[board.kind] for board in boards if board.axis.name)
+    yield from unique(explain_intervals(board.ranked[0].matrix, has_one_seed) for board in boards)
+    if any(first_rank != last_rank for first_rank, last_rank in rank_ranges):
         yield "A range of ranks is a tie: paired tests, with Holm's correction, can't tell those models apart."
-    if one_seed:
+    if has_one_seed:
         yield "Ranks are provisional where a model has one seed, which says nothing about the noise of training."
-    yield from _about_recipes(ranked)
-
-
-def _about_recipes(boards: Sequence[Board]) -> Iterator[str]:
-    unequal = [board for board in boards if board.recipe_differences]
-    names = list(dict.fromkeys(name for board in unequal for name in board.recipe_differences))
-    recipes = {
-        entry.matrix.model.name: recipe_in_words(entry.matrix.model, names)
-        for board in unequal
-        for entry in board.ranked
-    }
-    models_of = group_items(filter(recipes.get, recipes), recipes.__getitem__)
-    if models_of:
-        parts = [f"{recipe} for {join_words(models)}" for recipe, models in models_of.items()]
+    if models_by_recipe := _group_by_differing_recipe(boards):
+        parts = [f"{recipe} for {join_words(models)}" for recipe, models in models_by_recipe.items()]
         yield f"Where recipes differ, a rank is that of a model with its recipe: {'; '.join(parts)}."
 
 
-def explain_hidden_boards(found: Sequence[Board], shown: Sequence[Board]) -> Iterator[str]:
-    hidden = [board for board in found if board not in shown]
-    sizes = sorted({b.size for b in hidden if not any((s.axis, s.size) == (b.axis, b.size) for s in shown)})
-    metrics = {b.metric.name: None for b in hidden if not any((s.axis, s.metric) == (b.axis, b.metric) for s in shown)}
-    others = [f"--size shows the other sizes ({format_sizes(sizes)})"] if sizes else []
-    others += [f"--metric shows {', '.join(metrics)}"] if metrics else []
-    if others:
-        yield f"A table ranks one size by one metric. {', and '.join(others)}. JSON and CSV have them all."
+def _group_by_differing_recipe(boards: Sequence[Board]) -> Mapping[str, Sequence[str]]:
+    """Return the names of the models that are ranked against another recipe, by how their own recipe differs."""
+    boards = [board for board in boards if board.recipe_differences]
+    options = unique(option for board in boards for option in board.recipe_differences)
+    models = [model.matrix.model for board in boards for model in board.ranked]
+    recipes = {model.name: describe_recipe(model, options) for model in models}
+    names = [name for name, recipe in recipes.items() if recipe]
+    return group_items(names, lambda name: recipes[name])
+
+
+def explain_hidden_boards(boards: Sequence[Board], shown: Sequence[Board]) -> Iterator[str]:
+    """Yield a sentence on the flags that show the other boards, if any has another size or metric."""
+    shown_sizes = [(board.axis, board.size) for board in shown]
+    shown_metrics = [(board.axis, board.metric) for board in shown]
+    other_sizes = sorted({board.size for board in boards if (board.axis, board.size) not in shown_sizes})
+    other_metrics = unique(board.metric.name for board in boards if (board.axis, board.metric) not in shown_metrics)
+    hints = []
+    if other_sizes:
+        hints.append(f"--size shows the other sizes ({format_sizes(other_sizes)})")
+    if other_metrics:
+        hints.append(f"--metric shows {', '.join(other_metrics)}")
+    if hints:
+        yield f"A table ranks one size by one metric. {', and '.join(hints)}. JSON and CSV have them all."

@@ -1,4 +1,4 @@
-"""What studies and their cells noted, and a reader of their scores should know."""
+"""Collects what studies and their cells noted, and a reader of their scores should know."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,30 +10,33 @@ from subbench.store.records import CellRecord, ModelRecord
 
 
 def study_notes(matrices: Sequence[Matrix]) -> list[str]:
+    """Return the notes of the studies behind the matrices, and of their models."""
     notes: list[str] = []
     for study in studies_of(matrices):
         for model in study.record.models:
-            notes += _model_notes(study, model)
+            notes += _collect_model_notes(study, model)
         notes += study.record.notes
     return unique(notes)
 
 
 def studies_of(matrices: Sequence[Matrix]) -> list[LoadedStudy]:
+    """Return each study that one of the matrices comes from."""
     return unique(matrix.loaded for matrix in matrices)
 
 
-def _model_notes(study: LoadedStudy, model: ModelRecord) -> Iterator[str]:
-    """Notes that differ only in their leading count are said once, for the largest sample."""
+def _collect_model_notes(study: LoadedStudy, model: ModelRecord) -> Iterator[str]:
+    """Yield the cells' notes. Of those that differ only in a leading count, the largest sample's is kept."""
     if model.fine_tuned and study.record.trains:
         yield f"{model.name} was already fine-tuned for QA, so it has seen every subdomain."
-    cells = [cell for cell in study.record.cells if cell.model == model.name and cell.key in study.cells]
+    finished_cells = [cell for cell in study.record.cells if cell.model == model.name and cell.key in study.cells]
     by_wording: dict[str, tuple[CellRecord, str]] = {}
-    for cell in sorted(cells, key=lambda cell: cell.size):
+    for cell in sorted(finished_cells, key=lambda cell: cell.size):
         for note in map(str, study.cells[cell.key].details.get("notes", ())):
-            by_wording[note.lstrip("0123456789,")] = cell, note
+            wording = note.lstrip("0123456789,")
+            by_wording[wording] = cell, note
     for cell, note in by_wording.values():
-        where = f", for example on {cell.size:,} of {cell.trained_on}" if study.record.trains else ""
-        yield f"{model.name}{where}: {note}"
+        sample = f", for example on {cell.size:,} of {cell.trained_on}" if study.record.trains else ""
+        yield f"{model.name}{sample}: {note}"
 
 
 def unfinished_notes(study: LoadedStudy) -> Iterator[str]:

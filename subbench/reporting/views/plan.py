@@ -1,12 +1,14 @@
-"""What a study is about to do."""
+"""Says what a study is about to do, and how much work that is."""
 
 from collections.abc import Iterator, Sequence
 
+from subbench.core.design import CONTROL
+from subbench.core.grouping import group_items
 from subbench.core.options import option_values
 from subbench.core.specs import format_value
 from subbench.core.wording import format_sizes, plural
 from subbench.execution.time_left import TimeLeft
-from subbench.reporting.blocks import Block, Table
+from subbench.reporting.blocks import Block, Table, label_group
 from subbench.study.build_design import DesignedAxis
 from subbench.study.cells import PlannedCell
 from subbench.study.plan import Plan
@@ -14,41 +16,61 @@ from subbench.study.settings import VERBS, Settings
 
 
 def plan_blocks(plan: Plan) -> Iterator[Block]:
-    settings, trains = plan.settings, plan.settings.trains
+    """Yield a table of the study's subdomains, and sentences on its settings and on what departs from them."""
+    yield _show_subdomains(plan)
+    yield _describe_settings(plan)
+    for axis in plan.axes:
+        yield from _describe_exceptions(axis, plan.settings)
+    for pending_axis in plan.pending_axes:
+        yield f"{pending_axis.name} is pending: it is slow to fit, which a real run does first."
+
+
+def _show_subdomains(plan: Plan) -> Block:
+    """Return a table of the subdomains and their counts, or only its title if there are none."""
+    trains = plan.settings.trains
     models = ", ".join(model.marked_name if trains else model.name for model in plan.record.models)
     title = f"Plan: {models} on {plan.splits.name}"
+    axes = [axis for axis in plan.axes if axis.counts]
+    if not axes:
+        return title
+    groups = []
+    for axis in axes:
+        lines = []
+        for subdomain in axis.counts:
+            counts = [subdomain.train, subdomain.test] if trains else [subdomain.test]
+            lines.append([subdomain.name, subdomain.rule, *(f"{count:,}" for count in counts)])
+        groups.append(label_group([axis.name], lines))
     splits = ["train", "test"] if trains else ["test"]
-    rows = [
-        [
-            ["" if number else axis.name, part.name, part.rule, *(f"{getattr(part, split):,}" for split in splits)]
-            for number, part in enumerate(axis.counts)
-        ]
-        for axis in plan.axes
-        if axis.counts
-    ]
-    yield Table(title, ["axis", "subdomain", "rule", *splits], rows, keys=2, text=3, wraps=2) if rows else title
-    control = "with" if settings.control else "without"
-    sizes = format_sizes(sorted(set(settings.sizes)))
-    training = f"Sizes {sizes}; {plural(settings.seeds, 'seed')}; {control} the mixed control; "
-    yield f"{training if trains else ''}{plural(len(plan.test), 'test example')}.{_recipe(plan)}"
-    for axis in plan.axes:
-        yield from _exceptions(axis, settings)
-    for pending in plan.pending_axes:
-        yield f"{pending.name} is pending: it is slow to fit, which a real run does first."
+    return Table(title, ["axis", "subdomain", "rule", *splits], groups, keys=2, text=3, wraps=2)
 
 
-def _recipe(plan: Plan) -> str:
-    """A sentence, with a leading space, on the options that reach one of the study's models; empty if none does."""
-    values = {name: value for name, value in option_values(plan.recipe).items() if name in VERBS[plan.settings.verb]}
-    said = [
-        name if value is True else f"{name.replace('_', ' ')} {format_value(value)}"
-        for name, value in values.items()
-        if value is not False and any(name in model.options for model in plan.record.models)
-    ]
-    return f" Recipe: {', '.join(said)}." if said else ""
+def _describe_settings(plan: Plan) -> str:
+    settings = plan.settings
+    parts = []
+    if settings.trains:
+        parts.append(f"Sizes {format_sizes(sorted(set(settings.sizes)))}")
+        parts.append(plural(settings.seeds, "seed"))
+        parts.append(f"{'with' if settings.control else 'without'} the {CONTROL.name} control")
+    parts.append(plural(len(plan.test), "test example"))
+    description = f"{'; '.join(parts)}."
+    if recipe := _list_recipe(plan):
+        description += f" Recipe: {', '.join(recipe)}."
+    return description
 
 
-def _exceptions(axis: DesignedAxis, settings: Settings) -> Iterator[str]:
+def _list_recipe(plan: Plan) -> list[str]:
+    """List the recipe's options that reach one of the study's models, as in "batch size 16"."""
+    options = []
+    for name, value in option_values(plan.recipe).items():
+        is_flag_of_verb = name in VERBS[plan.settings.verb]
+        reaches_a_model = any(name in model.options for model in plan.record.models)
+        if is_flag_of_verb and reaches_a_model and value is not False:
+            options.append(name if value is True else f"{name.replace('_', ' ')} {format_value(value)}")
+    return options
+
+
+def _describe_exceptions(axis: DesignedAxis, settings: Settings) -> Iterator[str]:
+    """Say where an axis's rules, sizes or subdomains are not what the table and the settings suggest."""
     if axis.partition.rules != axis.partition.test_rules:
         rules = "; ".join(f"{name} is {rule}" for name, rule in axis.partition.test_rules.items())
         yield f"{axis.name} is fitted again on the test split, where {rules}."
@@ -57,24 +79,32 @@ def _exceptions(axis: DesignedAxis, settings: Settings) -> Iterator[str]:
     yield from axis.notes
 
 
-def describe_cost(plans: Sequence[Plan], jobs: Sequence[PlannedCell], forecast: TimeLeft | None) -> Iterator[str]:
-    """A sentence for each dataset. `jobs` are those left to do, and `forecast` is for them."""
-    for dataset in dict.fromkeys(plan.splits.name for plan in plans):
-        own = [plan for plan in plans if plan.splits.name == dataset]
-        cells, pending = {key for plan in own for key in plan.cells}, sum(plan.count_pending_cells() for plan in own)
-        left = [job for job in jobs if job.task.key in cells]
-        todo = "train" if own[0].settings.trains else "predict"
-        counts = [f"{len(cells) - len(left):,} in the store", f"{len(left):,} to {todo}"]
-        if pending:
-            counts.append(f"{pending:,} pending")
-        said = f"{dataset}: {plural(len(cells) + pending, 'cell')}: {', '.join(counts)}."
-        if left:
-            said += f" That is {_work(left)}{', without the pending cells' if pending else ''}."
-        yield said
-    if forecast:
-        yield f"At the pace of the stored cells, that takes one worker {forecast}."
+def describe_cost(plans: Sequence[Plan], missing: Sequence[PlannedCell], time_left: TimeLeft | None) -> Iterator[str]:
+    """Yield a sentence on each dataset's cells, and one on how long the `missing` cells will take."""
+    for dataset, of_dataset in group_items(plans, lambda plan: plan.splits.name).items():
+        yield f"{dataset}: {_describe_cells(of_dataset, missing)}"
+    if time_left:
+        yield f"At the pace of the stored cells, that takes one worker {time_left}."
 
 
-def _work(jobs: Sequence[PlannedCell]) -> str:
-    trained, tested = sum(job.sample.size for job in jobs), sum(len(job.test) for job in jobs)
-    return f"{trained:,} training examples and {tested:,} predictions" if trained else f"{tested:,} predictions"
+def _describe_cells(plans: Sequence[Plan], all_missing: Sequence[PlannedCell]) -> str:
+    """Say how many of the plans' cells are stored, missing and pending."""
+    keys = {key for plan in plans for key in plan.cells}
+    missing = [cell for cell in all_missing if cell.key in keys]
+    pending = sum(plan.count_pending_cells() for plan in plans)
+    action = "train" if plans[0].settings.trains else "predict"
+    counts = [f"{len(keys) - len(missing):,} in the store", f"{len(missing):,} to {action}"]
+    if pending:
+        counts.append(f"{pending:,} pending")
+    description = f"{plural(len(keys) + pending, 'cell')}: {', '.join(counts)}."
+    if missing:
+        caveat = ", without the pending cells" if pending else ""
+        description += f" That is {_describe_work(missing)}{caveat}."
+    return description
+
+
+def _describe_work(cells: Sequence[PlannedCell]) -> str:
+    predictions = f"{sum(len(cell.test) for cell in cells):,} predictions"
+    if not any(cell.row.is_trained for cell in cells):
+        return predictions
+    return f"{sum(cell.sample.size for cell in cells):,} training examples and {predictions}"

@@ -1,102 +1,142 @@
-"""The commands that made a study, and those that would fill its holes."""
+"""Writes the commands that repeat a study, and those that add what a leaderboard lacks."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from subbench.analysis.leaderboard import Board
 from subbench.analysis.loaded_study import SourceStudy
 from subbench.core.grouping import group_items
+from subbench.core.sequences import unique
 from subbench.core.wording import plural
 from subbench.reporting.blocks import Command
-from subbench.reporting.views.command_line import command_line
-from subbench.store.records import AxisRecord, ModelRecord, StudyRecord
+from subbench.reporting.views.command_line import build_command
+from subbench.store.records import ModelRecord, StudyRecord
 from subbench.study.settings import SHARED_SETTINGS
 
-_CAVEATS = {
+_CAVEATS_BY_SETTING = {
     "python_objects": "This study was given objects from Python, so the command needs plugins of the same names.",
     "plugin": "The command runs the code in its --plugin files. Read them first if the store is not yours.",
     "censored": "Folders and private options (***) were left out of this command when it was published. Put in yours.",
 }
 
 
+@dataclass(frozen=True)
+class _Omission:
+    """A model that lacks some or all of its cells on a board. `source` is the study whose command can add them."""
+
+    board: Board
+    model: ModelRecord
+    source: SourceStudy
+
+
 def commands_to_reproduce(study: StudyRecord) -> list[str]:
-    """One command for all the axes that have the same sizes, since sizes may have been cut to fit."""
-    by_sizes = group_items(
-        (axis.name for axis in study.axes), lambda name: tuple(sorted({c.size for c in study.cells if c.axis == name}))
-    )
-    commands = [_command(study, {"axis": axes, "sizes": sizes}) for sizes, axes in by_sizes.items()]
-    return [*commands, *_caveats(study)]
+    """Return the study's commands, and then their caveats.
+
+    An axis's sizes may have been cut to fit, so only axes that have the same sizes share a command.
+    """
+
+    def list_sizes(axis: str) -> tuple[int, ...]:
+        return tuple(sorted({cell.size for cell in study.cells if cell.axis == axis}))
+
+    axes_by_sizes = group_items((axis.name for axis in study.axes), list_sizes)
+    commands = [_build_rerun(study, {"axis": axes, "sizes": sizes}) for sizes, axes in axes_by_sizes.items()]
+    return [*commands, *_list_caveats(study)]
 
 
 def commands_for_missing(boards: Sequence[Board], to_share: bool = False) -> Iterator[str]:
-    """For each model, a sentence on what `boards` lack of it, and the command that adds it.
+    """For each model, yield a sentence on what the boards lack of it, the command that adds it, and its caveats.
 
     Text that is `to_share` names no folder above a published copy.
     """
-    holes: dict[tuple[object, ...], list[tuple[Board, ModelRecord]]] = defaultdict(list)
-    for board in boards:
-        unfinished = [entry.matrix.model for entry in board.ranked if entry.matrix.unscored]
-        for model in (*board.absent, *unfinished):
-            source = _source(board, model)
-            holes[id(source), model.name, board.size, board.metric.key].append((board, model))
-    for of_model in holes.values():
-        (board, model), lacks = of_model[0], ", ".join(_lack(*hole) for hole in of_model)
-        source = _source(board, model)
-        study = source.record
+    omissions = [omission for board in boards for omission in _find_omissions(board)]
+    for group in group_items(omissions, _what_one_command_shares).values():
+        source = group[0].source
         folder = Path(source.folder.resolve().name) if to_share and source.published else source.folder
-        size = f" at size {board.size:,}" if board.size else ""
-        yield f"Missing for {model.name} on {board.study.dataset}{size}, by {board.metric.name}: {lacks}. To add it:"
-        seeds = [cell.seed for cell in board.study.cells if cell.model == model.name]
-        changes = {
-            "axis": [_own_name(other.axis, other) for other, _ in of_model],
-            "metric": list(dict.fromkeys([*(metric.name for metric in study.metrics), board.metric.name])),
-            "sizes": (board.size,),
-            "seeds": max(seeds, default=study.settings.get("seeds")),
-            **_only(study, model),
-        }
-        yield _command(study, changes, folder)
-        yield from _caveats(study)
+        yield _describe_omissions(group)
+        yield _build_rerun(source.record, _settings_to_fill(group), folder)
+        yield from _list_caveats(source.record)
 
 
-def _caveats(study: StudyRecord) -> list[str]:
-    return [said for setting, said in _CAVEATS.items() if study.settings.get(setting)]
+def _find_omissions(board: Board) -> list[_Omission]:
+    unfinished = [model.matrix.model for model in board.ranked if model.matrix.unscored]
+    return [_Omission(board, model, _find_source(board, model)) for model in (*board.absent, *unfinished)]
 
 
-def _lack(board: Board, model: ModelRecord) -> str:
-    axis = board.axis.name or "all"
-    for matrix in (matrix for matrix in board.matrices if matrix.model == model):
-        return f"{matrix.unscored:,} of the {plural(sum(map(len, matrix.cells.values())), 'cell')} of {axis}"
-    return axis
+def _what_one_command_shares(omission: _Omission) -> tuple[int, str, int, str]:
+    return id(omission.source), omission.model.name, omission.board.size, omission.board.metric.key
 
 
-def _source(board: Board, model: ModelRecord) -> SourceStudy:
-    """The model's latest study, and of those one with the board's axis, if there is any."""
-    sources = [source for source in board.loaded.sources if _place(model, source.record) is not None]
-    return max(reversed(sources), key=lambda source: board.axis.key in (axis.key for axis in source.record.axes))
+def _describe_omissions(omissions: Sequence[_Omission]) -> str:
+    board = omissions[0].board
+    subject = f"{omissions[0].model.name} on {board.study.dataset}"
+    if board.study.trains:
+        subject += f" at size {board.size:,}"
+    missing = ", ".join(map(_name_missing_cells, omissions))
+    return f"Missing for {subject}, by {board.metric.name}: {missing}. To add it:"
 
 
-def _own_name(axis: AxisRecord, board: Board) -> str:
-    """Before merging numbered it."""
-    return next(own.name for source in board.loaded.sources for own in source.record.axes if own.key == axis.key)
+def _name_missing_cells(omission: _Omission) -> str:
+    """Name the board's axis, with a count of the cells that are missing if they were ever planned."""
+    axis = omission.board.axis.name or "all"
+    matrix = next((matrix for matrix in omission.board.matrices if matrix.model == omission.model), None)
+    if matrix is None:
+        return axis
+    planned = sum(len(by_seed) for by_seed in matrix.cells.values())
+    return f"{matrix.unscored:,} of the {plural(planned, 'cell')} of {axis}"
 
 
-def _only(study: StudyRecord, model: ModelRecord) -> dict[str, list[Any]]:
-    """The setting that gives this one of the study's models."""
-    given = [(name, spec) for name in ("model", "predictions") for spec in study.settings.get(name) or ()]
-    if len(given) != len(study.models):  # One was given twice.
+def _settings_to_fill(omissions: Sequence[_Omission]) -> dict[str, Any]:
+    """Return the changes to the source study's settings that make it run the missing cells."""
+    board = omissions[0].board
+    model = omissions[0].model
+    study = omissions[0].source.record
+    seeds = [cell.seed for cell in board.study.cells if cell.model == model.name]
+    return {
+        "axis": [_find_original_axis_name(omission.board) for omission in omissions],
+        "metric": unique(metric.name for metric in (*study.metrics, board.metric)),
+        "sizes": (board.size,),
+        "seeds": max(seeds, default=study.settings.get("seeds")),
+        **_settings_for_one_model(study, model),
+    }
+
+
+def _find_source(board: Board, model: ModelRecord) -> SourceStudy:
+    """Return the model's latest study that has the board's axis, or else its latest study."""
+    sources = [source for source in board.loaded.sources if _find_model_index(source.record, model) is not None]
+    with_axis = [source for source in sources if any(axis.key == board.axis.key for axis in source.record.axes)]
+    return (with_axis or sources)[-1]
+
+
+def _find_original_axis_name(board: Board) -> str:
+    """Return the name that the board's axis was run under. Merging may have added a number to it."""
+    axes = (axis for source in board.loaded.sources for axis in source.record.axes)
+    return next(axis.name for axis in axes if axis.key == board.axis.key)
+
+
+def _settings_for_one_model(study: StudyRecord, model: ModelRecord) -> dict[str, list[Any]]:
+    """Return the changes to the study's settings that leave out its other models."""
+    specs = [(setting, spec) for setting in ("model", "predictions") for spec in study.settings.get(setting) or ()]
+    if len(specs) != len(study.models):  # A model was named twice, so its index doesn't lead to its spec.
         return {}
-    name, spec = given[_place(model, study) or 0]
-    return {"model": [], "predictions": [], name: [spec]}
+    setting, spec = specs[_find_model_index(study, model) or 0]
+    return {"model": [], "predictions": [], setting: [spec]}
 
 
-def _place(model: ModelRecord, study: StudyRecord) -> int | None:
-    """Among the study's models. Merging may have changed its name."""
-    places = [at for at, other in enumerate(study.models) if (other.key, other.origin) == (model.key, model.origin)]
-    return max(places, key=lambda at: study.models[at].name == model.name, default=None)
+def _find_model_index(study: StudyRecord, model: ModelRecord) -> int | None:
+    """Find the model among the study's models. Merging may have changed its name, so that only breaks a tie."""
+    identity = model.key, model.origin
+    indexes = [index for index, other in enumerate(study.models) if (other.key, other.origin) == identity]
+    return max(indexes, key=lambda index: study.models[index].name == model.name, default=None)
 
 
-def _command(study: StudyRecord, changes: Mapping[str, Any], out: Path | None = None) -> Command:
-    of_the_machine = dict.fromkeys((*SHARED_SETTINGS, "keep_models")) | {"out": out}
-    return command_line("run" if study.trains else "eval", {**study.settings, **changes, **of_the_machine})
+def _build_rerun(study: StudyRecord, changes: Mapping[str, Any], out: Path | None = None) -> Command:
+    """Return the study's command with these changes, and without the settings that belong to its machine."""
+    machine_settings = dict.fromkeys((*SHARED_SETTINGS, "keep_models")) | {"out": out}
+    verb = "run" if study.trains else "eval"
+    return build_command(verb, {**study.settings, **changes, **machine_settings})
+
+
+def _list_caveats(study: StudyRecord) -> list[str]:
+    return [caveat for setting, caveat in _CAVEATS_BY_SETTING.items() if study.settings.get(setting)]

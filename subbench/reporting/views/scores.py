@@ -1,8 +1,7 @@
-"""A study's scores as rows, tables and sentences."""
+"""Turns the scores of `run` and `eval` into rows, tables and sentences."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import groupby
 from typing import Any
 
 from subbench.analysis.build_matrices import build_matrices
@@ -12,12 +11,12 @@ from subbench.analysis.verdicts import judge_gap
 from subbench.core.design import ALL
 from subbench.core.grouping import group_items
 from subbench.core.sequences import unique
-from subbench.core.wording import plural
-from subbench.reporting.blocks import Block, Table
-from subbench.reporting.per_example import per_example
+from subbench.reporting.blocks import Block, Table, TableValue, label_group
+from subbench.reporting.per_example import identify_row, per_example
 from subbench.reporting.results import Results
 from subbench.reporting.views.notes import study_notes
-from subbench.reporting.views.sentences import explain_gap, explain_intervals, format_estimate, format_gap
+from subbench.reporting.views.numbers import format_estimate, format_gap, format_verdict
+from subbench.reporting.views.sentences import describe_subdomains, explain_gap, explain_intervals
 from subbench.store.records import StudyRecord
 from subbench.study.settings import Format
 
@@ -27,121 +26,140 @@ COLUMNS = (
 )
 
 
-def study_results(studies: Sequence[LoadedStudy], format: Format, remarks: Sequence[str]) -> Results:
-    every: list[Matrix] = []
+def study_results(studies: Sequence[LoadedStudy], format: Format, last_notes: Sequence[str]) -> Results:
+    """Return the results of the studies' cells that are finished."""
+    all_matrices: list[Matrix] = []
     blocks: list[Block] = []
     notes: list[str] = []
     for study in studies:
-        every += (found := [matrix for matrix in build_matrices(study) if matrix.has_scores])
-        for _, group in groupby(found, lambda matrix: (matrix.axis.name, matrix.trained and matrix.model.name)):
-            blocks += (_trained if study.record.trains else _only_tested)(list(group))
-        notes += [*_notes(study.record, found), *study_notes(found)] if found else ()
-    rows = [dict(zip(COLUMNS, row, strict=True)) for row in dict.fromkeys(row for one in every for row in _rows(one))]
-    return Results(COLUMNS, rows, blocks, [*dict.fromkeys(notes), *remarks], format, partial(per_example, every))
+        matrices = [matrix for matrix in build_matrices(study) if matrix.has_scores]
+        if matrices:
+            all_matrices += matrices
+            blocks += _build_blocks(study.record, matrices)
+            notes += _explain_tables(study.record, matrices)
+            notes += study_notes(matrices)
+    # Two studies of a suite may have a matrix in common.
+    distinct_rows = {tuple(row.values()): row for matrix in all_matrices for row in _build_rows(matrix)}
+    rows = list(distinct_rows.values())
+    return Results(COLUMNS, rows, blocks, [*unique(notes), *last_notes], format, partial(per_example, all_matrices))
 
 
-def _rows(matrix: Matrix) -> Iterator[tuple[Any, ...]]:
-    found, counts = judge_gap(matrix), matrix.columns.counts
-    gap = (found.gap.value, *found.interval, found.verdict) if found else (None,) * 4
-    for trained_on, row in matrix.rows.items():
-        place = (
-            matrix.study.dataset,
-            matrix.axis.name or None,
-            matrix.model.name,
-            trained_on or None,
-            matrix.size or None,
-        )
-        for name, score in (row or {}).items():
-            yield *place, name, matrix.metric.name, score.value, *score.interval(), counts[name], len(score.seeds), *gap
+def _build_rows(matrix: Matrix) -> Iterator[dict[str, Any]]:
+    """Yield a flat row for each of the matrix's entries that has a score."""
+    shared: dict[str, Any] = dict.fromkeys(COLUMNS)
+    shared["metric"] = matrix.metric.name
+    if finding := judge_gap(matrix):
+        shared["gap"] = finding.gap.value
+        shared["gap_low"], shared["gap_high"] = finding.interval
+        shared["verdict"] = finding.verdict
+    for trained_on, scores in matrix.rows.items():
+        for tested_on, score in (scores or {}).items():
+            low, high = score.interval()
+            entry = {
+                "tested_on": tested_on,
+                "score": score.value,
+                "low": low,
+                "high": high,
+                "count": matrix.columns.counts[tested_on],
+                "seeds": len(score.seeds),
+            }
+            yield shared | identify_row(matrix, trained_on) | entry
 
 
-def _trained(of_model: Sequence[Matrix]) -> Iterator[Block]:
-    """A table for each metric, one of the gaps, then what they mean."""
-    for of_metric in group_items(of_model, lambda matrix: matrix.metric.name).values():
-        yield _table(of_metric)
-    if ranked := [matrix for matrix in of_model if matrix.gap]:
-        by_metric = list(group_items(ranked, lambda matrix: matrix.metric.name).values())
-        yield _gaps(by_metric)
-        yield explain_gap(by_metric[0][-1])
+def _build_blocks(study: StudyRecord, matrices: Sequence[Matrix]) -> Iterator[Block]:
+    if study.trains:
+        for of_model in group_items(matrices, lambda matrix: (matrix.axis.name, matrix.model.name)).values():
+            yield from _show_trained_model(of_model)
+    else:
+        for of_axis in group_items(matrices, lambda matrix: matrix.axis.name).values():
+            yield from _show_tested_models(of_axis)
 
 
-def _table(by_size: Sequence[Matrix]) -> Table:
-    first, names = by_size[0], by_size[0].columns.counts
-    groups = [
-        [
-            [
-                "" if line else f"{matrix.size:,}",
-                trained_on,
-                *(format_estimate(row[name] if row else None, matrix.metric) for name in names),
-                str(len(row[ALL].seeds) if row else 0),
-            ]
-            for line, (trained_on, row) in enumerate(matrix.rows.items())
-        ]
-        for matrix in by_size
-    ]
-    title = f"{first.metric.name} of {_subject(first)}, tested on each {first.axis.name}"
-    return Table(title, ["size", "trained on", *names, "seeds"], groups, keys=2, text=2)
+def _show_trained_model(matrices: Sequence[Matrix]) -> Iterator[Block]:
+    """For one model on one axis, yield a table for each metric, a table of the gaps, and what they mean."""
+    for by_size in _group_by_metric(matrices):
+        yield _tabulate_matrices(by_size)
+    with_gap = _group_by_metric([matrix for matrix in matrices if matrix.gap])
+    if with_gap:
+        yield _tabulate_gaps(with_gap)
+        largest_by_first_metric = with_gap[0][-1]
+        yield explain_gap(largest_by_first_metric)
 
 
-def _gaps(by_metric: Sequence[Sequence[Matrix]]) -> Table:
-    groups = [
-        [
-            [
-                "" if line else matrix.metric.name,
-                f"{matrix.size:,}",
-                *(format_estimate(score, matrix.metric) for score in (matrix.in_subdomain, matrix.out_of_subdomain)),
-                *format_gap(matrix),
-            ]
-            for line, matrix in enumerate(by_size)
-        ]
-        for by_size in by_metric
-    ]
+def _group_by_metric(matrices: Sequence[Matrix]) -> list[list[Matrix]]:
+    return list(group_items(matrices, lambda matrix: matrix.metric.name).values())
+
+
+def _tabulate_matrices(by_size: Sequence[Matrix]) -> Table:
+    first = by_size[0]
+    columns = list(first.columns.counts)
+    groups = []
+    for matrix in by_size:
+        lines = []
+        for trained_on, row in matrix.rows.items():
+            scores = [format_estimate(row[column] if row else None, matrix.metric) for column in columns]
+            seeds = len(row[ALL].seeds) if row else 0
+            lines.append([trained_on, *scores, str(seeds)])
+        groups.append(label_group([f"{matrix.size:,}"], lines))
+    title = f"{first.metric.name} of {_name_subject(first)}, tested on each {first.axis.name}"
+    return Table(title, ["size", "trained on", *columns, "seeds"], groups, keys=2, text=2)
+
+
+def _tabulate_gaps(by_metric: Sequence[Sequence[Matrix]]) -> Table:
+    groups = []
+    for by_size in by_metric:
+        lines = []
+        for matrix in by_size:
+            inside = format_estimate(matrix.in_subdomain, matrix.metric)
+            outside = format_estimate(matrix.out_of_subdomain, matrix.metric)
+            lines.append([f"{matrix.size:,}", inside, outside, format_gap(matrix), format_verdict(matrix)])
+        groups.append(label_group([by_size[0].metric.name], lines))
     first = by_metric[0][0]
-    title = f"In and out of subdomain: {_subject(first)}, by {first.axis.name}"
+    title = f"In and out of subdomain: {_name_subject(first)}, by {first.axis.name}"
     return Table(title, ["metric", "size", "in", "out", "gap", "verdict"], groups, keys=2, text=2)
 
 
-def _subject(matrix: Matrix) -> str:
+def _name_subject(matrix: Matrix) -> str:
     return f"{matrix.model.marked_name} on {matrix.study.dataset}"
 
 
-def _only_tested(of_axis: Sequence[Matrix]) -> Iterator[Block]:
-    first = of_axis[0]
-    has_gap = len(first.axis.subdomains) > 1
-    by_model = [list(of_model) for _, of_model in groupby(of_axis, lambda matrix: matrix.model.name)]
-    groups = [
-        [
-            [
-                "" if line else matrix.model.name,
-                matrix.metric.name,
-                *(format_estimate(score, matrix.metric) for score in row.values()),
-                *(format_gap(matrix) if has_gap else ()),
-            ]
-            for line, matrix in enumerate(of_model)
-            if (row := matrix.untrained_row)
-        ]
-        for of_model in by_model
-    ]
-    title = f"Scores on {first.study.dataset}" + (f", for each {first.axis.name}" if first.axis.name else "")
-    header = ["model", "metric", *first.columns.counts, *(["gap", "verdict"] if has_gap else [])]
+def _show_tested_models(matrices: Sequence[Matrix]) -> Iterator[Block]:
+    """For one axis, yield a table of all the models that were only tested, and what each model's first gap means."""
+    first = matrices[0]
+    title = f"Scores on {first.study.dataset}"
+    if first.axis.name:
+        title += f", for each {first.axis.name}"
+    header = ["model", "metric", *first.columns.counts]
+    shows_gap = len(first.axis.subdomains) > 1
+    if shows_gap:
+        header += ["gap", "verdict"]
+
+    by_model = group_items(matrices, lambda matrix: matrix.model.name)
+    groups = []
+    for model, by_metric in by_model.items():
+        lines = [_build_tested_line(matrix, shows_gap) for matrix in by_metric]
+        groups.append(label_group([model], lines))
     yield Table(title, header, groups, keys=2, text=2, wraps=0)
-    for of_model in by_model:
-        yield from [said for matrix in of_model if (said := explain_gap(matrix, matrix.model.name))][:1]
+
+    for model, by_metric in by_model.items():
+        with_gap = [matrix for matrix in by_metric if judge_gap(matrix)]
+        if with_gap:
+            yield explain_gap(with_gap[0], model)
 
 
-def subdomain_notes(matrix: Matrix) -> Iterator[str]:
-    axis, counts = matrix.axis, matrix.columns.counts
-    if axis.name:
-        parts = [f"{counts[name]:,} {name} ({rule})" for name, rule in axis.subdomains.items()]
-        yield f"Of the {counts[ALL]:,} test examples, {axis.name} has {', '.join(parts)}."
-        if others := counts[ALL] - sum(counts[name] for name in axis.subdomains):
-            tiny = ", or in one that is too small to train on" if matrix.trained else ""
-            yield f"Counted only in {ALL}: {plural(others, 'test example')} in no subdomain of {axis.name}{tiny}."
+def _build_tested_line(matrix: Matrix, shows_gap: bool) -> list[TableValue]:
+    assert matrix.untrained_row
+    line = [matrix.metric.name, *(format_estimate(score, matrix.metric) for score in matrix.untrained_row.values())]
+    if shows_gap:
+        line += [format_gap(matrix), format_verdict(matrix)]
+    return line
 
 
-def _notes(study: StudyRecord, found: Sequence[Matrix]) -> Iterator[str]:
-    for matrix in {matrix.axis.name: matrix for matrix in found}.values():
-        yield from subdomain_notes(matrix)
-    yield explain_intervals(found[0], any(len(row[ALL].seeds) == 1 for m in found for row in m.rows.values() if row))
+def _explain_tables(study: StudyRecord, matrices: Sequence[Matrix]) -> Iterator[str]:
+    for of_axis in group_items(matrices, lambda matrix: matrix.axis.name).values():
+        yield from describe_subdomains(of_axis[0])
+    finished_rows = [row for matrix in matrices for row in matrix.rows.values() if row]
+    has_one_seed = any(len(row[ALL].seeds) == 1 for row in finished_rows)
+    yield explain_intervals(matrices[0], has_one_seed)
     for control in unique(name for axis in study.axes for name in axis.design.row_names("control")):
         yield f"{control} is a control, trained on a sample of all the subdomains. It has no part in the gap."

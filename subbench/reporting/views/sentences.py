@@ -1,135 +1,124 @@
-"""Scores and gaps, as numbers for tables and as sentences."""
+"""Explains gaps, intervals, subdomains and recipes in sentences."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from math import isnan
 
-from subbench.analysis.estimates import ALPHA, Estimate
 from subbench.analysis.matrix import Matrix
 from subbench.analysis.verdicts import UNDERTRAINED_F1, Finding, is_undertrained, judge_gap, negligible_within
+from subbench.core.design import ALL
+from subbench.core.specs import format_value
 from subbench.core.wording import plural
-from subbench.reporting.blocks import Number, TableValue
+from subbench.reporting.views.numbers import choose_decimals, format_ends, format_score
 from subbench.store.group_numbers import BUILT_IN_GROUPINGS
-from subbench.store.records import MetricRecord
+from subbench.store.records import ModelRecord
 
-NO_VALUE = "-"
-NO_VERDICT = "none yet"
-
-
-def format_score(value: float, metric: MetricRecord) -> str:
-    return f"{value:z.{_decimals(metric)}f}"
-
-
-def format_estimate(
-    estimate: Estimate | None, metric: MetricRecord, best: bool = False, alpha: float = ALPHA
-) -> TableValue:
-    return NO_VALUE if estimate is None else as_number(estimate, _decimals(metric), best, alpha)
-
-
-def as_number(estimate: Estimate, decimals: int, best: bool = False, alpha: float = ALPHA) -> Number:
-    """With ± and a margin if that, as printed, is true to the interval. Otherwise it has the interval's two ends."""
-    number = Number(estimate.value, f"{estimate.value:z.{decimals}f}", best=best)
-    low, high = estimate.interval(alpha)
-    if low is None or high is None:
-        return number
-    value = round(estimate.value, decimals)
-    below = round(estimate.value - low, decimals)
-    above = round(high - estimate.value, decimals)
-    lowest, highest = estimate.limits
-    within_limits = lowest <= round(value - below, decimals) and round(value + above, decimals) <= highest
-    if below == above and above > 0 and within_limits:
-        return replace(number, margin=f"{above:.{decimals}f}")
-    return replace(number, ends=_rounded_ends(low, high, decimals))
-
-
-def _rounded_ends(low: float, high: float, decimals: int) -> tuple[str, str]:
-    """A narrow interval gets as many more decimals as it takes to tell its ends apart."""
-    while low < high and round(low, decimals) == round(high, decimals):
-        decimals += 1
-    return f"{low:z.{decimals}f}", f"{high:z.{decimals}f}"
-
-
-def _decimals(metric: MetricRecord) -> int:
-    low, high = metric.range
-    return 3 if high - low <= 1 else 1
-
-
-def mark_best(metric: MetricRecord, column: Sequence[Estimate | None]) -> list[TableValue]:
-    """A score that stands alone is not marked."""
-    values = [metric.sign * estimate.value for estimate in column if estimate]
-    best = max(values) if len(values) > 1 else None
-    return [format_estimate(one, metric, best=bool(one and metric.sign * one.value == best)) for one in column]
-
-
-def format_gap(matrix: Matrix) -> tuple[TableValue, str]:
-    """With its verdict."""
-    found = judge_gap(matrix)
-    return (
-        (format_estimate(found.gap, matrix.metric, alpha=found.alpha), found.verdict or NO_VERDICT)
-        if found
-        else (NO_VALUE, "")
-    )
-
-
-def count_documents(matrix: Matrix) -> str:
-    documents = matrix.columns.documents
-    known = documents.unit in BUILT_IN_GROUPINGS
-    return plural(documents.count, documents.unit if known else "value") + ("" if known else f" of {documents.unit}")
-
-
-def explain_intervals(matrix: Matrix, one_seed: bool) -> str:
-    """`one_seed` says whether any number that this explains comes from one."""
-    if matrix.columns.documents.count < 2:
-        return f"There are no intervals: the test examples come from {count_documents(matrix)}. Try --group-by example."
-    sources = (
-        "between seeds and " if matrix.trained else ""
-    ) + f"between test documents, here {count_documents(matrix)}"
-    said = f"± or brackets give the 95% interval, from the variance {sources}."
-    return said + (" With one seed, it covers the test sample only." if one_seed and matrix.trained else "")
+_OPTION_WORDS = {"max_length": "window length"}
 
 
 def explain_gap(matrix: Matrix, subject: str = "the model") -> str:
-    """Empty if the matrix has no gap."""
-    found, metric = judge_gap(matrix), matrix.metric
-    if found is None:
+    """Say what the gap is, and what its interval allows. The text is empty if the matrix has no gap."""
+    finding = judge_gap(matrix)
+    if finding is None:
         return ""
-    gap = format_score(found.gap.value, metric)
-    if found.between:
-        scores = {place.tested_on: entry for place, entry in matrix.entries.items()}
-        best, worst = (f"{format_score(scores[name].value, metric)} on {name}" for name in found.between)
-        said = f"By {metric.name}, {subject} scores {best} and {worst}. The gap is {gap}."
+    gap = format_score(finding.gap.value, matrix.metric)
+    if finding.between:
+        sentences = [_compare_best_with_worst(matrix, subject, finding.between), f"The gap is {gap}."]
     else:
-        assert matrix.in_subdomain and matrix.out_of_subdomain
-        other = "the other" if len(matrix.axis.subdomains) == 2 else "the others"
-        said = (
-            f"Trained on {plural(matrix.size, 'example')} of one subdomain, {subject} averages "
-            f"{format_score(matrix.in_subdomain.value, metric)} {metric.name} on that subdomain and "
-            f"{format_score(matrix.out_of_subdomain.value, metric)} on {other}. "
-            f"The gap, {gap}, is what it loses on examples of a kind that it was not trained on."
-        )
-    lower = " Lower is better here, so a loss is a negative gap." if metric.sign < 0 else ""
-    return f"{said}{lower} {_judged(matrix, found)}"
+        meaning = f"The gap, {gap}, is what it loses on examples of a kind that it was not trained on."
+        sentences = [_compare_in_with_out(matrix, subject), meaning]
+    if matrix.metric.sign < 0:
+        sentences.append("Lower is better here, so a loss is a negative gap.")
+    sentences.append(_explain_verdict(matrix, finding))
+    return " ".join(sentences)
 
 
-def _judged(matrix: Matrix, found: Finding) -> str:
-    metric, (low, high) = matrix.metric, found.interval
+def _compare_best_with_worst(matrix: Matrix, subject: str, subdomains: tuple[str, str]) -> str:
+    scores = {place.tested_on: format_score(entry.value, matrix.metric) for place, entry in matrix.entries.items()}
+    best, worst = subdomains
+    return f"By {matrix.metric.name}, {subject} scores {scores[best]} on {best} and {scores[worst]} on {worst}."
+
+
+def _compare_in_with_out(matrix: Matrix, subject: str) -> str:
+    assert matrix.in_subdomain and matrix.out_of_subdomain
+    inside = format_score(matrix.in_subdomain.value, matrix.metric)
+    outside = format_score(matrix.out_of_subdomain.value, matrix.metric)
+    others = "the other" if len(matrix.axis.subdomains) == 2 else "the others"
+    return (
+        f"Trained on {plural(matrix.size, 'example')} of one subdomain, {subject} averages "
+        f"{inside} {matrix.metric.name} on that subdomain and {outside} on {others}."
+    )
+
+
+def _explain_verdict(matrix: Matrix, finding: Finding) -> str:
     if is_undertrained(matrix):
         return f"But under {UNDERTRAINED_F1} F1 it is undertrained, and the gap says little. Raise --sizes."
+    low, high = finding.interval
     if low is None or high is None:
-        if isnan(found.gap.between_documents.value):
+        if isnan(finding.gap.between_documents.value):
             return "It has no interval: a subdomain's test examples all come from one document."
         return "It has no interval: the scores don't vary, and the metric's range doesn't say how far they could."
-    low_text, high_text = _rounded_ends(low, high, _decimals(metric))
+
+    low_text, high_text = format_ends(low, high, choose_decimals(matrix.metric))
     interval = f"Its 95% interval, {low_text} to {high_text},"
-    if found.verdict is None:
+    if finding.verdict is None:
         return f"{interval} covers the test sample only. One seed earns no verdict: raise --seeds."
-    if found.verdict == "gap":
+    if finding.verdict == "gap":
         return f"{interval} leaves out zero: there is a gap."
-    if found.verdict == "negligible":
-        return f"{interval} lies within {negligible_within(metric):g} of zero, so it is negligible."
+    if finding.verdict == "negligible":
+        return f"{interval} lies within {negligible_within(matrix.metric):g} of zero, so it is negligible."
     if low > 0 or high < 0:
         return f"{interval} shows a gain where a loss was sought, so it is unclear. Check the axis and the samples."
-    remedy = "More seeds would help more than more test examples."
-    if not found.needs_seeds:
-        remedy = "More test examples would help" + (" more than more seeds." if matrix.trained else ".")
-    return f"{interval} allows both a gap and none, so it is unclear. {remedy}"
+    return f"{interval} allows both a gap and none, so it is unclear. {_suggest_more_data(matrix, finding)}"
+
+
+def _suggest_more_data(matrix: Matrix, finding: Finding) -> str:
+    if finding.needs_seeds:
+        return "More seeds would help more than more test examples."
+    if matrix.trained:
+        return "More test examples would help more than more seeds."
+    return "More test examples would help."
+
+
+def explain_intervals(matrix: Matrix, has_one_seed: bool) -> str:
+    """Say what the intervals cover. `has_one_seed` tells whether any number that this explains has only one seed."""
+    documents = describe_documents(matrix)
+    if matrix.columns.documents.count < 2:
+        return f"There are no intervals: the test examples come from {documents}. Try --group-by example."
+    sources = "between seeds and between test documents" if matrix.trained else "between test documents"
+    explanation = f"± or brackets give the 95% interval, from the variance {sources}, here {documents}."
+    if has_one_seed and matrix.trained:
+        explanation += " With one seed, it covers the test sample only."
+    return explanation
+
+
+def describe_documents(matrix: Matrix) -> str:
+    """Say how many test documents there are, as in "48 articles" or "12 values of topic"."""
+    documents = matrix.columns.documents
+    if documents.unit in BUILT_IN_GROUPINGS:
+        return plural(documents.count, documents.unit)
+    return f"{plural(documents.count, 'value')} of {documents.unit}"
+
+
+def describe_subdomains(matrix: Matrix) -> Iterator[str]:
+    """Yield sentences on how many test examples each subdomain has, and how many are in none."""
+    axis = matrix.axis
+    if not axis.name:
+        return
+    counts = matrix.columns.counts
+    parts = [f"{counts[name]:,} {name} ({rule})" for name, rule in axis.subdomains.items()]
+    yield f"Of the {counts[ALL]:,} test examples, {axis.name} has {', '.join(parts)}."
+    outside = counts[ALL] - sum(counts[name] for name in axis.subdomains)
+    if outside:
+        too_small = ", or in one that is too small to train on" if matrix.trained else ""
+        yield f"Counted only in {ALL}: {plural(outside, 'test example')} in no subdomain of {axis.name}{too_small}."
+
+
+def describe_recipe(model: ModelRecord, options: Iterable[str]) -> str:
+    """List the model's values of these options, as in "epochs 2, batch size 16". Those that it lacks are left out."""
+    parts = []
+    for option in options:
+        value = model.options.get(option)
+        if value is not None:
+            words = _OPTION_WORDS.get(option, option.replace("_", " "))
+            parts.append(f"{words} {format_value(value)}")
+    return ", ".join(parts)
