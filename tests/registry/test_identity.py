@@ -16,6 +16,7 @@ from fakes import RUNS, Parrot
 
 import subbench
 from subbench.registry.identity.component import component_identity
+from subbench.registry.identity.source_hash import library_versions
 from subbench.registry.registry import Registry
 from subbench.registry.worker_requirements import requirements_of
 from subbench.study import models
@@ -403,6 +404,19 @@ def test_a_function_whose_imports_cannot_be_read_is_never_reused(module_of_mine,
     model = Words(names["count"])
     assert key(model) != key(model)
     assert "depends on the module 'edited' if count imports that" in capsys.readouterr().err
+
+
+def test_a_function_without_source_is_known_by_the_version_of_a_library_that_it_imports(monkeypatch):
+    names = {"__name__": "prompt"}
+    exec("def count():\n    import regex", names)
+    model = Words(names["count"])
+    before = key(model)
+    assert key(model) == before
+    monkeypatch.setattr(
+        "subbench.registry.identity.component.library_versions",
+        lambda package: ["newer"] if package == "regex" else library_versions(package),
+    )
+    assert key(model) != before
 
 
 def test_an_edit_that_only_moves_a_function_leaves_its_imports_known(module_of_mine, tmp_path):

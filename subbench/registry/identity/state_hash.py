@@ -176,7 +176,9 @@ class StateHasher(cloudpickle.Pickler):  # type: ignore[misc]
         if function_inputs.finds_modules_as_it_runs(function.__code__):
             self.obstacles.append(Obstacle(f"whatever module {name} looks for as it runs", function))
         for package in sorted(function_inputs.possible_hidden_imports(function)):
-            if self._is_user_package(package) and package_files(package):
+            if not self._is_user_package(package):
+                self.libraries.add(package)
+            elif package_files(package):
                 description = f"the module '{package}' if {name} imports that (its source is missing or was edited)"
                 self.obstacles.append(Obstacle(description, function))
 
