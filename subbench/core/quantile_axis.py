@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import isnan
-from statistics import quantiles
 from typing import ClassVar, Literal
 
 from subbench.core.errors import FailedOnExample, SubbenchError
@@ -56,6 +55,8 @@ class QuantileAxis:
         return self._cut_at(tuple(self.edges), label_stem="bin")
 
     def _cut_at_quantiles(self, examples: Sequence[Example]) -> "FittedQuantileAxis":
+        from statistics import quantiles
+
         values = [value for value in self.measures(examples) if value is not None]
         if len(values) < 2:
             raise SubbenchError(

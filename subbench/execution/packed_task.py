@@ -1,6 +1,5 @@
 """Packs a task for a worker in another process. Every executor that sends tasks does it in this way."""
 
-import pickle
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -27,6 +26,8 @@ class PackedTask:
     """The task's other fields, and the examples that were packed with it."""
 
     def unpickle(self) -> tuple[Task, Data]:
+        import pickle
+
         task_fields, data = pickle.loads(self.rest)
         return Task(model=pickle.loads(self.model), **task_fields), data
 

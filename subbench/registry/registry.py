@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
-from importlib.metadata import EntryPoint, entry_points
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pluggy
 
@@ -21,6 +20,9 @@ from subbench.registry.identity.component import forget_identities
 from subbench.registry.module_files import package_of
 from subbench.registry.plugin_errors import PLUGINS, describe_exception, plugin_errors
 from subbench.registry.plugin_files.load import LOADED_FILES, forget_files, load_file
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
 
 
 class ComponentKind(NamedTuple):
@@ -78,6 +80,8 @@ class Registry:
     """
 
     def __init__(self, files: Iterable[Path] = ()) -> None:
+        from importlib.metadata import entry_points  # It is slow to import, and `--help` does without it.
+
         forget_identities()  # Each command makes one registry.
         self.registrations: list[Registration] = []
         self.problems: dict[str, str] = {}
@@ -103,7 +107,7 @@ class Registry:
         _check_contract(kind, component)
         return configure(component, options, f"The {kind} '{component.name}'")
 
-    def _load_installed(self, entry_point: EntryPoint) -> None:
+    def _load_installed(self, entry_point: "EntryPoint") -> None:
         distribution = entry_point.dist
         plugin = distribution.name if distribution else entry_point.name
         try:

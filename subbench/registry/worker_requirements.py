@@ -1,9 +1,9 @@
 """Lists and checks what a worker must have installed, to give the predictions that a cell's key promises."""
 
-import socket
+import platform
 from collections.abc import Mapping
 from contextlib import suppress
-from importlib import import_module, metadata
+from importlib import import_module
 
 from subbench.core.errors import SubbenchError, cause_of
 from subbench.core.version import __version__
@@ -57,6 +57,8 @@ def check_needs(needs: Requirements) -> None:
 
 
 def _check_version(name: str, requirement: Requirement) -> None:
+    from importlib import metadata
+
     try:
         version = __version__ if name == "subbench" else metadata.version(name)
     except metadata.PackageNotFoundError:
@@ -72,7 +74,7 @@ def _check_helper(name: str, requirement: Requirement) -> None:
         import_module(name)
     if hash_package(name) != requirement["source"]:
         raise SubbenchError(
-            f"A worker on {socket.gethostname()} has other source code for the module '{name}' than the study began "
+            f"A worker on {platform.node()} has other source code for the module '{name}' than the study began "
             "with. If you edited it, run the study again. If not, copy it there."
         )
 
@@ -89,5 +91,5 @@ def _check_module(name: str, requirement: Requirement) -> None:
 def _install_error(fault: str, name: str, requirement: Requirement) -> SubbenchError:
     release = f"{name} {requirement.get('version', '')}".strip()
     return SubbenchError(
-        f"A worker on {socket.gethostname()} {fault}. Install {release} there, as it is where the study began."
+        f"A worker on {platform.node()} {fault}. Install {release} there, as it is where the study began."
     )

@@ -69,6 +69,6 @@ def test_a_plugin_for_another_version_is_named_and_left_out(install, study, need
     [({"executor": "ray:address=x"}, "ray"), ({"executor": "slurm"}, "slurm"), ({"model": "debias:x"}, "debias")],
 )
 def test_one_of_our_plugins_that_is_missing_is_named(study, monkeypatch, used, package):
-    monkeypatch.setattr("subbench.registry.registry.entry_points", lambda group: [])
+    monkeypatch.setattr("importlib.metadata.entry_points", lambda group: [])
     with pytest.raises(SubbenchError, match=f"package subbench-{package}. Install"):
         study(**used)

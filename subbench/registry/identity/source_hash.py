@@ -4,7 +4,6 @@ from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from hashlib import sha256
-from importlib import metadata
 
 from subbench.registry.module_files import package_files
 from subbench.registry.syntax_trees import packages_imported_by
@@ -35,9 +34,13 @@ def follow_imports(packages: Iterable[str], is_user_package: Callable[[str], boo
 @cache
 def library_versions(package: str) -> list[str]:
     """Return the versions of the installed distributions that provide a top-level module."""
+    from importlib import metadata
+
     return sorted({metadata.version(name) for name in _distributions_by_package().get(package, ())})
 
 
 @cache
 def _distributions_by_package() -> Mapping[str, list[str]]:
+    from importlib import metadata
+
     return metadata.packages_distributions()
