@@ -3,6 +3,7 @@
 This is the public API. It imports nothing heavy; the trainer is in `subbench.training`.
 """
 
+from subbench.api.compare import compare
 from subbench.api.describe import describe
 from subbench.api.export import export
 from subbench.api.installed import installed
@@ -97,6 +98,7 @@ __all__ = [
     "cache_folder",
     "check_needs",
     "check_plugin",
+    "compare",
     "describe",
     "eval",
     "export",

@@ -22,9 +22,21 @@ def build_matrices(study: LoadedStudy) -> Iterator[Matrix]:
     """Yield all of a study's matrices, from the cells that are finished so far."""
     planned = _sort_cells(study.record)
     for axis in study.record.axes:
-        columns = MatrixColumns(axis.design.column_names, study.labels[axis.name], study.documents[axis.name])
+        columns = build_columns(study, axis)
         for model in study.record.models:
             yield from _build_for_model(study, axis, model, columns, planned[axis.name, model.name])
+
+
+def build_columns(study: LoadedStudy, axis: AxisRecord, to_compare: bool = False) -> MatrixColumns:
+    """The columns `to_compare` two entries on also have the subdomains that were too small to train on."""
+    labels = study.labels[axis.name]
+    documents = study.documents[axis.name]
+    names = axis.design.column_names
+    if axis.design.matching:
+        return MatrixColumns(names, labels, documents, study.strata[axis.name], axis.design.matching.shares)
+    if to_compare:
+        names += sorted({label for label in labels if label and label not in names})
+    return MatrixColumns(names, labels, documents, measure_luck=to_compare)
 
 
 def _sort_cells(study: StudyRecord) -> dict[tuple[str, str], dict[int, dict[str, dict[int, str]]]]:
@@ -61,8 +73,8 @@ def _collect_scores(study: LoadedStudy, cells: CellKeys, metric: str) -> RowScor
 
 def _keep_common_seeds(scores: RowScores, design: Design) -> RowScores:
     """The subdomains' rows are compared over the seeds that all of them have finished, if there are any."""
-    compared = design.row_names("subdomain")
-    finished = [set(scores.get(row, ())) for row in compared]
+    compared = [row for row in design.row_names("subdomain") if row in scores]
+    finished = [set(scores[row]) for row in compared]
     common = set.intersection(*finished) if finished else set()
     if not common:
         return scores

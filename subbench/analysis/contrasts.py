@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import permutations
 from typing import NamedTuple
 
 from subbench.core.design import Design
@@ -28,6 +29,19 @@ def gap_contrast(design: Design) -> Contrast:
     inside = [place for place in places if place.trained_on == place.tested_on]
     outside = [place for place in places if place.trained_on != place.tested_on]
     return Contrast(inside, outside)
+
+
+def factor_contrast(design: Design, factor: str) -> Contrast:
+    """Set each subdomain's row on its own column against the rows that differ from that column in one factor alone."""
+    own = []
+    neighbours = []
+    for row, column in permutations(design.columns, 2):
+        differences = [name for name in row.levels if row.levels[name] != column.levels[name]]
+        if differences == [factor]:
+            # Once for each neighbour, so that a hard column weighs the same on both sides.
+            own.append(Place(column.name, column.name))
+            neighbours.append(Place(row.name, column.name))
+    return Contrast(own, neighbours)
 
 
 def row_contrast(first_row: str, second_row: str, tested_on: str) -> Contrast:

@@ -1,13 +1,14 @@
 """Test examples come in documents, and those of one document succeed or fail together."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isfinite
 
 import numpy as np
 from numpy.typing import NDArray
 
-from subbench.analysis.estimates import Estimate, Influence
+from subbench.analysis.column_means import PlainMean, WeightedMean
+from subbench.analysis.estimates import Estimate
 from subbench.core.design import ALL
 from subbench.core.errors import SubbenchError
 from subbench.store.file_formats import Floats
@@ -78,17 +79,38 @@ def _is_finer(first: Documents, second: Documents) -> bool:
 
 
 class MatrixColumns:
-    """The columns of a matrix: which test examples each has, and in which documents."""
+    """The columns of a matrix: which test examples each has, and in which documents.
 
-    def __init__(self, subdomains: Sequence[str], labels: Sequence[str | None], documents: Documents) -> None:
+    With `shares`, each subdomain's mean is weighted to that make-up of the examples' `strata`. Such means, and
+    those with `measure_luck`, know their `Estimate.luck`.
+    """
+
+    def __init__(
+        self,
+        subdomains: Sequence[str],
+        labels: Sequence[str | None],
+        documents: Documents,
+        strata: Sequence[str | None] = (),
+        shares: Mapping[str, float] | None = None,
+        measure_luck: bool = False,
+    ) -> None:
+        self._measure_luck = measure_luck or bool(shares)
         self.documents = documents
         label_array = np.array(labels, object)
+        stratum_array = np.array(strata, object)
+        if shares:
+            label_array[[stratum not in shares for stratum in strata]] = None
         self.members = {name: np.flatnonzero(label_array == name) for name in subdomains}
         self.members[ALL] = np.arange(len(labels))
         self.counts = {name: len(members) for name, members in self.members.items()}
         if len(labels) != len(documents.numbers) or not all(self.counts.values()):
             raise SubbenchError("The store is damaged: an axis doesn't fit its test set. Run the study in a new --out.")
-        self._columns = {name: _Column(members, documents) for name, members in self.members.items()}
+        self._columns: dict[str, PlainMean | WeightedMean] = {}
+        for name, members in self.members.items():
+            if shares and name != ALL:
+                self._columns[name] = WeightedMean(members, documents.numbers, stratum_array[members], shares)
+            else:
+                self._columns[name] = PlainMean(members, documents.numbers)
 
     def estimate_means(self, scores: Mapping[int, Floats], limits: tuple[float, float]) -> dict[str, Estimate]:
         """Return each column's mean, from each seed's score for every test example."""
@@ -97,41 +119,11 @@ class MatrixColumns:
         # Where a metric has no limit, the most extreme score in the whole test stands in for it.
         lowest = limits[0] if isfinite(limits[0]) else float(table.min())
         highest = limits[1] if isfinite(limits[1]) else float(table.max())
-        return {
-            name: column.estimate_mean(seeds, table, limits, (lowest, highest))
-            for name, column in self._columns.items()
-        }
-
-
-class _Column:
-    """Some of the test examples, with Bell and McCaffrey's corrections for few documents, or ones of unequal size."""
-
-    def __init__(self, members: NDArray[np.intp], documents: Documents) -> None:
-        self.members = members
-        self.key = members.tobytes()
-        self.numbers = documents.numbers[members]
-        self.sizes = np.bincount(self.numbers, minlength=documents.count)
-        if np.count_nonzero(self.sizes) < 2:  # One document says nothing of how documents differ.
-            self.inflation = np.full(documents.count, np.nan)
-            self.freedom = np.nan
-            return
-        shares = self.sizes / len(members)
-        # A document pulls the mean towards itself, and so hides a part of its own error.
-        self.inflation = 1 / np.sqrt(1 - shares)
-        # For documents of equal size, this comes to their number less one.
-        leverage = shares**2 / (1 - shares)
-        self.freedom = float(1 / (np.square(shares).sum() + leverage.sum() ** 2 - np.square(leverage).sum()))
-
-    def estimate_mean(
-        self, seeds: tuple[int, ...], table: Floats, limits: tuple[float, float], extremes: tuple[float, float]
-    ) -> Estimate:
-        """`table` has a row for each seed, with the score of every test example."""
-        count = len(self.members)
-        scores = table.take(self.members, axis=1)
-        by_seed = scores.mean(1)
-        value = float(by_seed.mean())
-        totals = np.bincount(self.numbers, scores.mean(0), len(self.sizes))
-        by_document = self.inflation * (totals - self.sizes * value) / count
-        lowest, highest = extremes
-        influence = Influence(1, (highest - value) / count, (value - lowest) / count, self.freedom)
-        return Estimate(seeds, by_seed, by_document, {self.key: influence}, limits)
+        estimates = {}
+        for name, column in self._columns.items():
+            estimate = column.estimate(seeds, table, limits, (lowest, highest))
+            if self._measure_luck:
+                luck = [column.errors_by_document(of_seed) for of_seed in table - table.mean(0)]
+                estimate = replace(estimate, luck=np.array(luck))
+            estimates[name] = estimate
+        return estimates

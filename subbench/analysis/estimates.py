@@ -14,6 +14,8 @@ from subbench.store.file_formats import Floats
 ALPHA = 0.05
 PSEUDO_EXAMPLES = 2
 """How many examples are imagined at each extreme, as in Agresti and Coull's interval for a proportion."""
+_LEAST_SHARE_OF_SEEDS = 0.25
+"""A few seeds often vary too little by chance, so this share of their variance is never put down to luck."""
 _ROUNDING_ERROR = 1e-9
 
 Interval = tuple[float, float] | tuple[None, None]
@@ -60,6 +62,8 @@ class Estimate:
     by_document: Floats
     by_column: Mapping[bytes, Influence]
     limits: tuple[float, float] = (-inf, inf)
+    luck: "Floats | None" = None
+    """If it is measured: how each seed's errors by document differ from `by_document`, with a row for each seed."""
 
     @cached_property
     def value(self) -> float:
@@ -71,7 +75,13 @@ class Estimate:
         count = len(self.by_seed)
         if count == 1:
             return Variance(0.0, 1)
-        return Variance(float(self.by_seed.var(ddof=1)) / count, count - 1)
+        variance = float(self.by_seed.var(ddof=1)) / count
+        if self.luck is None or not variance:
+            return Variance(variance, count - 1)
+        # A run's luck on single examples is in `by_document` too, and should count once.
+        from_luck = float(np.square(self.luck).sum()) / (count * (count - 1))
+        share_left = max(1 - from_luck / variance, _LEAST_SHARE_OF_SEEDS)
+        return Variance(variance * share_left, count - 1)
 
     @cached_property
     def between_documents(self) -> Variance:
@@ -104,7 +114,34 @@ def weighted_sum(parts: Sequence[Estimate], weights: Sequence[float], limits: tu
     by_seed = np.zeros(len(parts[0].seeds))
     for part, weight in zip(parts, weights, strict=True):
         by_seed += weight * part.by_seed
-    return Estimate(parts[0].seeds, by_seed, *_weighted_errors(parts, weights), limits)
+    lucks = [weight * part.luck for part, weight in zip(parts, weights, strict=True) if part.luck is not None]
+    luck = np.sum(lucks, axis=0) if len(lucks) == len(parts) else None
+    return Estimate(parts[0].seeds, by_seed, *_weighted_errors(parts, weights), limits, luck)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _DifferenceOfRuns(Estimate):
+    """A difference between two systems. Their seeds have nothing to do with each other, so the variances add up."""
+
+    seed_variance: Variance
+
+    @cached_property
+    def between_seeds(self) -> Variance:
+        return self.seed_variance
+
+
+def paired_difference(first: Estimate, second: Estimate) -> Estimate:
+    """Take the second system's mean from the first's, paired by test document. Their seeds may differ."""
+    span = first.limits[1] - first.limits[0]
+    by_document, by_column = _weighted_errors([first, second], [1, -1])
+    # Two systems mostly agree, so one pseudo-example at each extreme is enough, as in Bonett and Price's interval.
+    shrink = sqrt(1 / PSEUDO_EXAMPLES)
+    by_column = {
+        key: part._replace(rise=shrink * part.rise, fall=shrink * part.fall) for key, part in by_column.items()
+    }
+    seed_variance = _add_variances([first.between_seeds, second.between_seeds])
+    value = np.array([first.value - second.value])
+    return _DifferenceOfRuns((), value, by_document, by_column, (-span, span), seed_variance=seed_variance)
 
 
 def mean(parts: Sequence[Estimate]) -> Estimate:

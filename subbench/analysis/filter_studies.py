@@ -12,10 +12,10 @@ from subbench.store.records import StudyRecord
 
 def filter_studies(studies: Sequence[StudyRecord], filters: Filters) -> list[StudyRecord]:
     """Return the studies that have cells left. A filter that names nothing in the studies is an error."""
-    datasets = _match("dataset", filters.dataset, (study.dataset for study in studies))
-    axes = _match("axis", filters.axis, (axis.name for study in studies for axis in study.axes))
-    models = _match("model", filters.model, (model.name for study in studies for model in study.models))
-    metrics = _match("metric", filters.metric, (metric.name for study in studies for metric in study.metrics))
+    datasets = match_names("dataset", filters.dataset, (study.dataset for study in studies))
+    axes = match_names("axis", filters.axis, (axis.name for study in studies for axis in study.axes))
+    models = match_names("model", filters.model, (model.name for study in studies for model in study.models))
+    metrics = match_names("metric", filters.metric, (metric.name for study in studies for metric in study.metrics))
     sizes = _match_sizes(filters.size, studies)
     narrowed = []
     for study in studies:
@@ -44,24 +44,26 @@ def _is_about(note: str, names: Sequence[str]) -> bool:
     return any(note.startswith(f"{name}: ") for name in names)
 
 
-def _match(kind: str, requested: Sequence[str], stored: Iterable[str]) -> set[str]:
+def match_names(kind: str, requested: Sequence[str], stored: Iterable[str]) -> set[str]:
     """Return the stored names that a filter lets through.
 
-    A name that nothing has in full also stands for those that add options or a number to it.
+    A name that nothing has in full also stands for those that add options or a number to it. An axis also
+    stands for its matched forms.
     """
     names = unique(stored)
     if not requested:
         return set(names)
     matches = set()
     for name in requested:
-        pattern = rf"{re.escape(name)}( \((held out|older)\))?(:[\w-]+=.*)?( \(\d+\))?"
+        pattern = rf"{re.escape(name)}( \((held out|older)\))?(:[\w-]+=.*)?( matched on .*)?( \(\d+\))?"
         relatives = [other for other in names if re.fullmatch(pattern, other, re.S)]
         if not relatives:
             known = [other for other in names if other]
             advice = did_you_mean(name, known) or f" They have: {', '.join(known) or 'none'}."
             raise SubbenchError(f"There is no {kind} '{name}' in the stores.{advice}")
         if name in relatives:
-            relatives = [other for other in relatives if other == name or other.startswith(f"{name} (older)")]
+            variants = f"{name} (older)", f"{name} matched on "
+            relatives = [other for other in relatives if other == name or other.startswith(variants)]
         matches.update(relatives)
     return matches
 

@@ -20,18 +20,28 @@ from subbench.store.store_set import StoreSet
 
 
 def load_matrices(stores: StoreSet, filters: Filters) -> list[Matrix]:
-    """Merge the stores' studies, and return the matrices that fit the filters, finished or not."""
-    studies = merge_studies(stores.records, filters.older)
-    folders = ", ".join(str(store.folder) for store in stores.stores)
-    if not any(stores.store_for(cell.key) for study in studies for cell in study.cells):
-        raise SubbenchError(f"There is no finished cell in {folders}. Use `subbench run` or `subbench eval` first.")
-    matrices: list[Matrix] = []
-    for study in filter_studies(studies, filters):
-        grouped_study = _set_grouping(study, stores, filters.group_by)
-        matrices += build_matrices(load_study(grouped_study, stores))
+    """Return the matrices that fit the filters, finished or not."""
+    matrices = [matrix for study in load_studies(stores, filters) for matrix in build_matrices(study)]
     if not any(matrix.has_scores for matrix in matrices):
-        raise SubbenchError(f"No scored cell in {folders} fits all of these filters. Leave some out, or add --older.")
+        raise SubbenchError(
+            f"No scored cell in {_list_folders(stores)} fits all of these filters. Leave some out, or add --older."
+        )
     return matrices
+
+
+def load_studies(stores: StoreSet, filters: Filters) -> list[LoadedStudy]:
+    """Merge the stores' studies, and read the part of them that fits the filters."""
+    studies = merge_studies(stores.records, filters.older)
+    if not any(stores.store_for(cell.key) for study in studies for cell in study.cells):
+        raise SubbenchError(
+            f"There is no finished cell in {_list_folders(stores)}. Use `subbench run` or `subbench eval` first."
+        )
+    filtered = filter_studies(studies, filters)
+    return [load_study(_set_grouping(study, stores, filters.group_by), stores) for study in filtered]
+
+
+def _list_folders(stores: StoreSet) -> str:
+    return ", ".join(str(store.folder) for store in stores.stores)
 
 
 def load_study(study: StudyRecord, stores: StoreSet) -> LoadedStudy:
@@ -45,10 +55,12 @@ def load_study(study: StudyRecord, stores: StoreSet) -> LoadedStudy:
         if store := stores.store_for(key):
             cells[key] = _load_cell(store, key, metrics, example_count)
     labels = {axis.name: stores.read_test_labels(axis.partition) for axis in study.axes}
+    matchings = {axis.name: axis.design.matching for axis in study.axes}
+    strata = {axis: stores.read_test_labels(matching.partition) for axis, matching in matchings.items() if matching}
     groups = _read_groups(study, study.group_by, stores)
     documents = {axis: find_documents(facts, study.group_by, groups, labels[axis]) for axis in labels}
     read_examples = cache(partial(stores.read_test_examples, study.test))
-    return LoadedStudy(study, _find_sources(study, stores), cells, facts, labels, documents, read_examples)
+    return LoadedStudy(study, _find_sources(study, stores), cells, facts, labels, strata, documents, read_examples)
 
 
 def _load_cell(store: Store, key: str, metrics: Sequence[str], example_count: int) -> FinishedCell:

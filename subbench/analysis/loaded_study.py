@@ -42,6 +42,8 @@ class LoadedStudy:
     test_facts: Mapping[str, Floats]
     labels: Mapping[str, Sequence[str | None]]
     """Each test example's subdomain, by the axis's name."""
+    strata: Mapping[str, Sequence[str | None]]
+    """Each test example's stratum, by the name of each matched axis."""
     documents: Mapping[str, Documents]
     """What intervals take for documents, by the axis's name."""
     read_examples: Callable[[], Sequence[Example] | None]

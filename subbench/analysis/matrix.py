@@ -54,6 +54,18 @@ class Matrix:
         return any(self.rows.values())
 
     @property
+    def seeks_the_gap(self) -> bool:
+        """Whether every subdomain's row is planned at this size, as the gap needs."""
+        names = self.design.column_names
+        return len(names) > 1 and all(name in self.cells for name in names)
+
+    @property
+    def rows_beside_the_gap(self) -> list[str]:
+        """The planned rows that the gap's leaderboard doesn't show: mixtures, and every row if there is no gap."""
+        mixtures = self.design.row_names("mixture")
+        return [row for row in self.rows if self.trained and (row in mixtures or not self.seeks_the_gap)]
+
+    @property
     def untrained_row(self) -> MatrixRow | None:
         """The only row of a model that was only tested."""
         return self.rows.get(UNTRAINED.name)
@@ -70,7 +82,7 @@ class Matrix:
 
     def mean_of(self, places: Sequence[Place]) -> Estimate | None:
         entries = self.read_entries(places)
-        return mean(list(entries.values())) if entries else None
+        return mean([entries[place] for place in places]) if entries else None
 
     def estimate(self, contrast: Contrast) -> Estimate | None:
         """Return the contrast's value, or None unless all its entries are there and come from the same seeds."""
@@ -84,7 +96,7 @@ class Matrix:
     def entries(self) -> dict[Place, Estimate]:
         """The entries that the model is judged by, which leaves out the control. It is empty if any is missing."""
         if self.trained:
-            return self.read_entries(subdomain_places(self.design))
+            return self.read_entries(subdomain_places(self.design)) if self.seeks_the_gap else {}
         return self.read_entries(row_places(self.design, UNTRAINED.name) or [Place(UNTRAINED.name, ALL)])
 
     @property

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +37,8 @@ class SubdomainStats:
     axis: str
     by: str | None
     whole: Group
+    settings: Mapping[str, Any]
+    """Those of the command, as JSON."""
 
     @property
     def association(self) -> float | None:

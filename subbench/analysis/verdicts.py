@@ -5,6 +5,7 @@ from itertools import combinations
 from math import isfinite
 from typing import Literal
 
+from subbench.analysis.contrasts import factor_contrast
 from subbench.analysis.estimates import ALPHA, Estimate, Interval, Variance, margin
 from subbench.analysis.matrix import Matrix
 from subbench.store.records import MetricRecord
@@ -42,9 +43,19 @@ def judge_gap(matrix: Matrix) -> Finding | None:
     """Return None if the matrix has no gap."""
     if not matrix.trained:
         return _judge_best_against_worst(matrix)
-    gap = matrix.gap
-    if gap is None:
-        return None
+    return _judge_trained(matrix.gap, matrix) if matrix.gap else None
+
+
+def judge_factors(matrix: Matrix) -> dict[str, Finding]:
+    """For a crossing, return each factor's own gap: what is lost where only that factor differs from the training."""
+    factors = matrix.design.factors
+    if len(factors) < 2 or not matrix.gap:
+        return {}
+    gaps = {factor: matrix.estimate(factor_contrast(matrix.design, factor)) for factor in factors}
+    return {factor: _judge_trained(gap, matrix) for factor, gap in gaps.items() if gap}
+
+
+def _judge_trained(gap: Estimate, matrix: Matrix) -> Finding:
     if len(gap.seeds) == 1:  # One seed says nothing about the noise of training.
         return Finding(gap, None)
     if is_undertrained(matrix):

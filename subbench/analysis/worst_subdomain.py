@@ -49,6 +49,7 @@ def find_worst(scores: Sequence[Estimate], sign: int) -> Worst:
         picked.by_document,
         picked.by_column,
         picked.limits,
+        picked.luck,
         picked=picked,
         scores=scores,
         sign=sign,

@@ -40,7 +40,7 @@ def describe(**settings: Any) -> Results:
             for axis in axes:
                 partitioned = partitioner.partition(axis, splits)
                 notes += partitioned.partition.notes
-                stats += summarizer.summarize(splits, partitioned, by)
+                stats += summarizer.summarize(splits, partitioned, by, study.to_json())
         return describe_results(stats, unique(notes), context.settings.format)
 
 
@@ -59,7 +59,7 @@ class _Summarizer:
         self._measure = measure
 
     def summarize(
-        self, splits: "Splits", axis: "PartitionedAxis", by: "PartitionedAxis | None"
+        self, splits: "Splits", axis: "PartitionedAxis", by: "PartitionedAxis | None", settings: dict[str, Any]
     ) -> Iterator["SubdomainStats"]:
         from subbench.analysis.subdomain_stats import SubdomainStats, summarize_split
 
@@ -68,4 +68,4 @@ class _Summarizer:
         for split, examples in examples_by_split.items():
             if len(examples):
                 whole = summarize_split(split, partitions, self._measure(examples))
-                yield SubdomainStats(splits.name, split, axis.name, by.name if by else None, whole)
+                yield SubdomainStats(splits.name, split, axis.name, by.name if by else None, whole, settings)

@@ -4,6 +4,8 @@ from functools import partial
 from typing import Any
 
 from subbench.core.errors import SubbenchError
+from subbench.core.sequences import unique
+from subbench.reporting.blocks import Block
 from subbench.reporting.results import Results
 from subbench.study.settings import Stores, view_settings_for
 
@@ -18,24 +20,32 @@ def leaderboard(*stores: Stores, **settings: Any) -> Results:
     view = view_settings_for("leaderboard", settings)
     store_set = open_stores(stores)
 
-    from subbench.analysis.leaderboard import build_boards, default_boards
+    from subbench.analysis.leaderboard import build_boards, build_row_boards, default_boards
     from subbench.analysis.load import load_matrices
     from subbench.reporting.per_example import per_example
     from subbench.reporting.views import leaderboard as tables
+    from subbench.reporting.views.factors import show_factor_gaps
     from subbench.reporting.views.notes import study_notes
     from subbench.reporting.views.rerun_commands import commands_for_missing
+    from subbench.reporting.views.row_boards import explain_row_boards, row_board_rows, show_row_boards
 
     matrices = load_matrices(store_set, view)
     boards = build_boards(matrices)
-    if not boards:
+    row_boards = build_row_boards(matrices)
+    if not boards and not row_boards:
         raise SubbenchError(f"{matrices[0].metric.name} only describes predictions, so it ranks no model. Try f1.")
     shown = default_boards(boards, every_size=bool(view.size), every_metric=bool(view.metric))
-    blocks = [*map(tables.board_table, shown), *tables.overview_tables(shown)]
-    notes = [
-        *tables.explain_boards(shown),
-        *tables.explain_hidden_boards(boards, shown),
-        *study_notes(matrices),
-        *commands_for_missing(shown),
-    ]
+    blocks: list[Block] = []
+    for board in shown:
+        blocks.append(tables.board_table(board))
+        for matrix in board.matrices:
+            blocks += show_factor_gaps([matrix])
+    blocks += tables.overview_tables(shown)
+    blocks += show_row_boards(row_boards, every_metric=bool(view.metric))
+    notes = unique([*tables.explain_boards(shown), *explain_row_boards(row_boards)])
+    notes += tables.explain_hidden_boards(boards, shown)
+    notes += study_notes(matrices)
+    notes += commands_for_missing(shown)
     rows = [row for board in boards for row in tables.board_rows(board)]
+    rows += [row for board in row_boards for row in row_board_rows(board)]
     return Results(tables.COLUMNS, rows, blocks, notes, view.format, partial(per_example, matrices))

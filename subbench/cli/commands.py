@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from subbench.api.compare import compare
 from subbench.api.describe import describe
 from subbench.api.export import export
 from subbench.api.installed import installed
@@ -27,6 +28,7 @@ _VERBS: dict[str, Callable[..., Results]] = {
     "describe": describe,
     "export": export,
     "leaderboard": leaderboard,
+    "compare": compare,
     "report": report,
     "publish": publish,
     "list": installed,

@@ -25,6 +25,7 @@ _METAVARS = {
     "sizes": "LIST",
     "suite": "NAME|FILE",
     "to": "DIR",
+    "train_on": "ROW",
 }
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 ALL = "all"
 """The name of the column that holds every test example."""
 
-Role = Literal["subdomain", "control", "untrained"]
+Role = Literal["subdomain", "control", "mixture", "untrained"]
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,36 @@ class TrainingSet:
     def is_trained(self) -> bool:
         return self.role != "untrained"
 
+    @property
+    def rest(self) -> float:
+        """The share that is left for the other subdomains."""
+        return 1 - sum(self.weights.values())
+
 
 CONTROL = TrainingSet("mixed", "control", {})
 """The row that trains on all the subdomains, in their natural proportions."""
 UNTRAINED = TrainingSet("", "untrained", {})
 """The only row of a model that is tested as it is. Its sample is empty."""
+BALANCED = "balanced"
+"""The name of the mixture that has equal shares of the subdomains."""
+
+
+@dataclass(frozen=True)
+class Matching:
+    """The make-up that every subdomain is given on a second `axis`, in training and in the test.
+
+    That axis's subdomains are the strata. `partition` is the key of its partition, and `shares` has the strata that
+    are kept.
+    """
+
+    axis: str
+    partition: str
+    shares: dict[str, float]
+
+    @staticmethod
+    def name_axis(axis: str, matched_on: str) -> str:
+        """Return the name that a matched axis has in a study."""
+        return f"{axis} matched on {matched_on}"
 
 
 @dataclass(frozen=True)
@@ -55,6 +80,9 @@ class Design:
     rows: list[TrainingSet]
     columns: list[Subdomain]
     sizes: list[int]
+    all_examples: bool = False
+    """Whether each row is also trained on all that it has, so at a size of its own."""
+    matching: Matching | None = None
 
     @classmethod
     def without_training(cls, columns: list[Subdomain]) -> "Design":
@@ -68,11 +96,16 @@ class Design:
     def column_names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    @property
+    def factors(self) -> list[str]:
+        return list(self.columns[0].levels) if self.columns else []
+
     def row_names(self, role: Role) -> list[str]:
         """Return the names of the rows that have this role."""
         return [row.name for row in self.rows if row.role == role]
 
     def joined_with(self, other: "Design") -> "Design":
-        """Return the design that has the rows and the sizes of both. They must have the same columns."""
+        """Return the design that has the rows and the sizes of both. They must have the same columns and matching."""
         rows = {row.name: row for row in (*self.rows, *other.rows)}
-        return Design(list(rows.values()), self.columns, sorted({*self.sizes, *other.sizes}))
+        sizes = sorted({*self.sizes, *other.sizes})
+        return Design(list(rows.values()), self.columns, sizes, self.all_examples or other.all_examples, self.matching)

@@ -12,10 +12,16 @@ def dataset_files(splits: Mapping[str, Sequence[Example]]) -> Iterator[tuple[str
     """Yield the name and the contents of each file: every split as JSON Lines and as Parquet, and a dataset card."""
     for split, examples in splits.items():
         records = [to_record(example) for example in examples]
-        yield f"{split}.jsonl", "".join(json.dumps(record) + "\n" for record in records).encode()
+        yield f"{split}.jsonl", "".join(map(_encode_line, records, examples)).encode()
         yield f"{split}.parquet", _encode_parquet(records)
     if splits:
         yield "README.md", _make_card(splits).encode()
+
+
+def _encode_line(record: Mapping[str, Any], example: Example) -> str:
+    """Extra fields go along, so that the file can be split by them again."""
+    fields = {str(name): value for name, value in example.fields.items() if name not in record}
+    return json.dumps({**record, **fields}, default=str) + "\n"
 
 
 def _encode_parquet(records: Sequence[Mapping[str, Any]]) -> bytes:
@@ -38,5 +44,5 @@ def _make_card(splits: Iterable[str]) -> str:
     configs = [{"config_name": "default", "data_files": data_files}]
     return (
         f"---\nconfigs: {json.dumps(configs)}\n---\n"
-        "One subdomain, from `subbench export`. The licence of its source applies.\n"
+        "One part of a dataset, from `subbench export`. The licence of its source applies.\n"
     )

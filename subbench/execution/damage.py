@@ -44,7 +44,8 @@ def _check_test_and_partitions(plan: Plan, store: Store) -> Iterator[Damage]:
     path = store.path("tests", plan.test.hash)
     if path.exists() and (fault := _try_reading(store.verify, "tests", plan.test.hash, len(plan.test))):
         yield Damage(path, f"{fault} It is written again.")
-    for partition in (*(axis.partition for axis in plan.axes), *plan.fits.values()):
+    partitions = [partition for axis in plan.axes for partition in axis.partitions]
+    for partition in (*partitions, *plan.fits.values()):
         path = store.path("partitions", partition.key)
         if path.exists() and (fault := _try_reading(store.read_partition, partition.key)):
             yield Damage(path, f"{fault} It is written again.")

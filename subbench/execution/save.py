@@ -20,7 +20,7 @@ def save_plan(plan: Plan, store: Store) -> None:
     store.add_test(plan.test.hash, plan.test.examples)
     if plan.groups:
         store.add_groups(plan.test.hash, str(plan.settings.group_by), plan.groups)
-    partitions = {axis.partition.key: axis.partition for axis in plan.axes}
+    partitions = {partition.key: partition for axis in plan.axes for partition in axis.partitions}
     for partition in partitions.values():
         store.add_partition(partition)
     record, fits = plan.record, plan.fits

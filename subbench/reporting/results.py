@@ -26,18 +26,18 @@ class Results:
     blocks: Sequence[Block]
     notes: Sequence[str] = ()
     format: Format = "table"
-    _per_example: "Callable[[], pd.DataFrame] | None" = field(default=None, compare=False)
+    _per_example: "Callable[[bool], pd.DataFrame] | None" = field(default=None, compare=False)
 
     def to_pandas(self) -> "pd.DataFrame":
         import pandas as pd
 
         return pd.DataFrame(self.rows, columns=list(self.columns))
 
-    def per_example(self) -> "pd.DataFrame":
-        """A row for each cell, metric and test example, read from the store."""
+    def per_example(self, text: bool = False) -> "pd.DataFrame":
+        """Return a row for each cell, metric and test example. `text` adds the question, context and gold answers."""
         if self._per_example is None:
             raise SubbenchError("These results have no scores. Those of run, eval and leaderboard do.")
-        return self._per_example()
+        return self._per_example(text)
 
     def render(self, format: Format | None = None, *, width: int = 80, styled: bool = False) -> str:
         """As text. `width` and `styled` are for a table in a terminal."""

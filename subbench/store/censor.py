@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import Any
 
-from subbench.core.design import Design, Subdomain
+from subbench.core.design import Design, Matching, Subdomain, TrainingSet
 from subbench.core.hashing import digest
 from subbench.core.private_options import map_texts, replace_value
 from subbench.core.specs import HIDDEN, OPTION
@@ -59,7 +59,7 @@ class Censor:
 
     def clean_study(self, study: StudyRecord, partitions: Mapping[str, Partition]) -> StudyRecord:
         """`partitions` are those of the study's axes, by their keys, as they were before they were censored."""
-        axes = {axis.name: self._clean_axis(axis, partitions[axis.partition]) for axis in study.axes}
+        axes = {axis.name: self._clean_axis(axis, partitions) for axis in study.axes}
         row_names = {
             (axis.name, row.name): public_row.name
             for axis in study.axes
@@ -90,25 +90,39 @@ class Censor:
     def _clean_settings(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         kept = {name: value for name, value in settings.items() if name not in _SETTINGS_OF_THIS_MACHINE}
         public: dict[str, Any] = map_texts(kept, self._clean_spec)
+        if public.get("train_on"):
+            public["train_on"] = map_texts(public["train_on"], self._clean_level)
         if public != kept:
             public["censored"] = True
         return public
 
-    def _clean_axis(self, axis: AxisRecord, partition: Partition) -> AxisRecord:
+    def _clean_axis(self, axis: AxisRecord, partitions: Mapping[str, Partition]) -> AxisRecord:
+        partition = partitions[axis.partition]
+        subdomains = self._name_subdomains(partition.rules)
+        name = self._name("axis", axis.unmatched_name)
+        design = self._clean_design(axis.design, subdomains)
+        if design.matching:
+            matching = self._clean_matching(design.matching, partitions[design.matching.partition])
+            name = Matching.name_axis(name, matching.axis)
+            design = replace(design, matching=matching)
+        rules = self._clean_rules(axis.subdomains, subdomains)
+        return AxisRecord(name, self.clean_partition(partition).key, rules, design)
+
+    def _clean_matching(self, matching: Matching, partition: Partition) -> Matching:
         names = self._name_subdomains(partition.rules)
-        return AxisRecord(
-            self._name("axis", axis.name),
-            self.clean_partition(partition).key,
-            self._clean_rules(axis.subdomains, names),
-            self._clean_design(axis.design, names),
-        )
+        shares = {names[stratum]: share for stratum, share in matching.shares.items()}
+        return Matching(self._name("axis", matching.axis), self.clean_partition(partition).key, shares)
+
+    def _clean_row(self, row: TrainingSet, names: Mapping[str, str]) -> TrainingSet:
+        name = row.name
+        for subdomain in row.weights:  # A mixture's name holds those of its subdomains.
+            name = name.replace(subdomain, names[subdomain])
+        weights = {names[subdomain]: share for subdomain, share in row.weights.items()}
+        return TrainingSet(name, row.role, weights)
 
     def _clean_design(self, design: Design, names: Mapping[str, str]) -> Design:
         """`names` has the public name of each subdomain."""
-        rows = []
-        for row in design.rows:
-            weights = {names[subdomain]: share for subdomain, share in row.weights.items()}
-            rows.append(replace(row, name=names.get(row.name, row.name), weights=weights))
+        rows = [self._clean_row(row, names) for row in design.rows]
         columns = []
         for column in design.columns:
             levels = {self._name("axis", factor): self._clean_level(level) for factor, level in column.levels.items()}

@@ -5,6 +5,13 @@ from typing import Any
 
 from subbench.core.design import CONTROL, Design, Subdomain, TrainingSet
 from subbench.core.specs import split_crossing
+from subbench.store.records import StudyRecord
+
+
+def fits_format_1(study: StudyRecord) -> bool:
+    """Tell whether a release that knows nothing of designs would read the study rightly."""
+    content = asdict(study)
+    return all(axis["design"] == asdict(_infer_design(axis, content)) for axis in content["axes"])
 
 
 def upgrade_study(study: dict[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from subbench.core.sequences import unique
 from subbench.core.specs import OPTION, format_value, mask_secret_options, split_crossing
 from subbench.store.records import PrivateParts, StudyRecord
 
-_SETTINGS_WITH_SPECS = ("axis", "model", "metric", "predictions", "dataset", "train", "test", "plugin")
+_SETTINGS_WITH_SPECS = ("axis", "match", "model", "metric", "predictions", "dataset", "train", "test", "plugin")
 _BUILT_IN_TEXT_OPTIONS = frozenset(
     (
         *("label", "precision", "revision", "ties", "edges", "kind", "model"),

@@ -27,7 +27,7 @@ def publish_stores(stores: StoreSet, target: Store) -> None:
     for store, test in unique((store, record.test) for record, store in stores.studies):
         _write_entry(target, target.path("tests", test), _read_public_tables(store, "tests", test))
 
-    store_by_partition = {axis.partition: store for record, store in stores.studies for axis in record.axes}
+    store_by_partition = {key: store for record, store in stores.studies for key in record.partitions}
     partitions = {key: store.read_partition(key) for key, store in store_by_partition.items()}
     for partition in partitions.values():
         target.add_partition(censor.clean_partition(partition))

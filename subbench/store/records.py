@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
-from subbench.core.design import Design
+from subbench.core.design import Design, Matching
 from subbench.core.hashing import digest
 
 
@@ -45,7 +45,25 @@ class AxisRecord:
     @property
     def key(self) -> tuple[str, ...]:
         """Two records that have the same key have the same columns, whatever their names and rows."""
+        matching = self.design.matching
+        if matching:
+            return self.partition, *self.subdomains, digest(matching.partition, matching.shares)
         return self.partition, *self.subdomains
+
+    @property
+    def partitions(self) -> list[str]:
+        """The keys of its own partition, and of the one that it is matched on."""
+        matching = self.design.matching
+        return [self.partition, matching.partition] if matching else [self.partition]
+
+    @property
+    def matched_on(self) -> str | None:
+        return self.design.matching.axis if self.design.matching else None
+
+    @property
+    def unmatched_name(self) -> str:
+        """Its name without the axis that it is matched on."""
+        return self.name.replace(Matching.name_axis("", self.matched_on), "", 1) if self.matched_on else self.name
 
 
 @dataclass(frozen=True)
@@ -146,7 +164,13 @@ class StudyRecord:
         metrics = [asdict(metric) for metric in self.metrics]
         cells = [asdict(cell) for cell in self.cells]
         grouping = [self.group_by] if self.group_by else []
-        return digest([self.dataset, self.test, axes, models, metrics, cells, *grouping])
+        matchings = [axis.key for axis in self.axes if axis.design.matching]
+        return digest([self.dataset, self.test, axes, models, metrics, cells, *grouping, *matchings])
+
+    @property
+    def partitions(self) -> list[str]:
+        """The keys of all the partitions that it uses."""
+        return [key for axis in self.axes for key in axis.partitions]
 
     @property
     def trains(self) -> bool:

@@ -13,10 +13,11 @@ from subbench.store import schema
 from subbench.store.confined_folder import ConfinedFolder
 from subbench.store.file_formats import Floats, to_floats, write_json, write_table
 from subbench.store.group_numbers import number_groups
-from subbench.store.migrations import upgrade_study
+from subbench.store.migrations import fits_format_1, upgrade_study
 from subbench.store.records import CellRecord, Partition, StudyRecord
 
-FORMAT = 1
+NEWEST_FORMAT = 2
+"""A store stays at format 1, which earlier releases read, until it gets a study that they would misread."""
 TableKind = Literal["tests", "cells"]
 """The two kinds of entry that have a row for each test example."""
 
@@ -42,6 +43,7 @@ class Store(ConfinedFolder):
             names = [path.name for path in self.folder.iterdir()] if self.folder.exists() else []
         self.exists = self._marker.exists()
         self.published = False
+        self._format = 1
         if self.exists:
             self._read_marker(folder)
         elif not all(map(self._is_leftover, names)):
@@ -50,11 +52,12 @@ class Store(ConfinedFolder):
     def _read_marker(self, folder: Path) -> None:
         with self.reading(self._marker):
             marker = self.read_json(self._marker)
-            version = marker["subbench_store"]
+            self._format = marker["subbench_store"]
             self.published = bool(marker.get("published"))
-        if version != FORMAT:
+        if self._format not in range(1, NEWEST_FORMAT + 1):
             raise SubbenchError(
-                f"The store {folder} has format {version}, and this subbench reads format {FORMAT}. Upgrade subbench."
+                f"The store {folder} has format {self._format}, and this subbench reads formats up to {NEWEST_FORMAT}. "
+                "Upgrade subbench."
             )
 
     def _is_leftover(self, name: str) -> bool:
@@ -70,8 +73,11 @@ class Store(ConfinedFolder):
         self.published = published
         with self.writing(self.folder / ".gitignore") as temporary:  # First, so that no store is ever without it.
             temporary.write_text(_GITIGNORE_OF_A_COPY if published else _GITIGNORE)
-        marker: dict[str, object] = {"subbench_store": FORMAT}
-        if published:
+        self._write_marker()
+
+    def _write_marker(self) -> None:
+        marker: dict[str, object] = {"subbench_store": self._format}
+        if self.published:
             marker["published"] = True
         with self.writing(self._marker) as temporary:
             write_json(temporary, marker)
@@ -80,6 +86,9 @@ class Store(ConfinedFolder):
 
     def add_study(self, study: StudyRecord, key: str) -> None:
         """In a published copy, `key` is that of the study as it was before it was censored."""
+        if self._format == 1 and not fits_format_1(study):
+            self._format = 2
+            self._write_marker()
         with self.writing(self.path("studies", key).with_suffix(".json")) as temporary:
             write_json(temporary, asdict(study))
 

@@ -52,7 +52,7 @@ class StoreSet:
         return {key: store for key, store in stores.items() if store}
 
     def read_test_labels(self, partition: str) -> list[str | None]:
-        store = next(store for record, store in self.studies if partition in (axis.partition for axis in record.axes))
+        store = next(store for record, store in self.studies if partition in record.partitions)
         return store.read_test_labels(partition)
 
     def read_test_facts(self, test: str) -> dict[str, Floats]:

@@ -1,15 +1,19 @@
 """Chooses the rows, the columns and the sizes for one axis."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from subbench.core.design import CONTROL, Design, Subdomain, TrainingSet
+from subbench.core.design import CONTROL, Design, Matching, Subdomain, TrainingSet
 from subbench.core.errors import SubbenchError
+from subbench.core.wording import plural
 from subbench.store.records import AxisRecord, Partition
 from subbench.study.example_set import ExampleSet
+from subbench.study.matching import Strata, match_subdomains
 from subbench.study.partitions import PartitionedAxis
+from subbench.study.sampling import Sampler
 from subbench.study.settings import Settings
+from subbench.study.train_on import parse_rows
 
 TINY_SHARE = 0.02
 _MOST_NAMED = 20
@@ -35,6 +39,12 @@ class DesignedAxis:
     partition: Partition
     counts: Sequence[SubdomainCounts]
     design: Design
+    strata: Strata | None
+
+    @property
+    def partitions(self) -> list[Partition]:
+        """Its own, and that of the axis which it is matched on."""
+        return [self.partition, self.strata.partition] if self.strata else [self.partition]
 
     @property
     def record(self) -> AxisRecord:
@@ -43,30 +53,49 @@ class DesignedAxis:
 
     @property
     def notes(self) -> list[str]:
-        """Sentences on the subdomains that are left out."""
+        """Sentences on what is left out."""
         left_out = [subdomain for subdomain in self.counts if subdomain.left_out]
         names_by_reason = {
             "too few examples to train on, so counted only in 'all'": [part.name for part in left_out if part.test],
             "no test example is in": [part.name for part in left_out if not part.test],
         }
-        return [f"{self.name}: {reason}: {_list_some(names)}." for reason, names in names_by_reason.items() if names]
+        notes = [f"{self.name}: {reason}: {_list_some(names)}." for reason, names in names_by_reason.items() if names]
+        unlabelled = self.partition.train.count(None)
+        if self.design.all_examples and unlabelled:
+            notes.append(f"{self.name}: in no subdomain, so in no row: {plural(unlabelled, 'training example')}.")
+        return [*notes, *self.strata.notes] if self.strata else notes
+
+    def sampler(self, train: ExampleSet, seed: int) -> Sampler:
+        return Sampler(train, self.partition.train, seed, self.strata)
 
 
-def build_design(axis: PartitionedAxis, train: ExampleSet, settings: Settings) -> DesignedAxis:
-    _require_test_examples(axis, can_fit_on_test=not settings.trains and len(train) > 0)
-    if not settings.trains:
+def build_design(
+    axis: PartitionedAxis, matched_on: PartitionedAxis | None, train: ExampleSet, settings: Settings
+) -> DesignedAxis:
+    is_eval = settings.verb == "eval"
+    _require_test_examples(axis, can_fit_on_test=is_eval and len(train) > 0)
+    if is_eval:
         counts = _count_for_testing(axis.partition)
-        design = Design.without_training(_choose_columns(axis, counts))
-        return DesignedAxis(axis.name, axis.partition, counts, design)
+        rows: list[TrainingSet] = []
+    else:
+        counts = _count_for_training(axis.partition, train, settings)
+        rows, counts = _choose_rows(axis, counts, settings, is_matched=matched_on is not None)
+    columns = [Subdomain(part.name, axis.levels[part.name]) for part in counts if not part.left_out]
 
-    counts = _count_for_training(axis.partition, train, settings)
-    _require_two_subdomains(axis, counts, len(train))
-    columns = _choose_columns(axis, counts)
-    rows = [TrainingSet.of_subdomain(column.name) for column in columns]
-    if settings.control:
-        rows.append(CONTROL)
-    sizes = _fit_sizes(axis.name, counts, settings)
-    return DesignedAxis(axis.name, axis.partition, counts, Design(rows, columns, sizes))
+    name = axis.name
+    strata = None
+    if matched_on:
+        name = Matching.name_axis(axis.name, matched_on.name)
+        strata = match_subdomains(axis, [column.name for column in columns], matched_on, None if is_eval else train)
+
+    if is_eval:
+        design = Design.without_training(columns)
+    else:
+        sampler = Sampler(train, axis.partition.train, 1, strata)
+        capacities = {row.name: len(sampler.draw_order(row)) for row in rows}
+        design = Design(rows, columns, _fit_sizes(name, rows, capacities, counts, settings), settings.all_examples)
+    design = replace(design, matching=strata.matching if strata else None)
+    return DesignedAxis(name, axis.partition, counts, design, strata)
 
 
 def _count_for_testing(partition: Partition) -> list[SubdomainCounts]:
@@ -81,30 +110,66 @@ def _count_for_training(partition: Partition, train: ExampleSet, settings: Setti
     tested = Counter(partition.test)
     labelled = zip(partition.train, train.examples, strict=True)
     trainable = Counter(label for label, example in labelled if example.trainable)
-    enough = min(TINY_SHARE * len(train), max(settings.sizes))
+    enough = min(TINY_SHARE * len(train), max(settings.fixed_sizes, default=len(train)))
     counts = []
     for name, rule in partition.rules.items():
         # With --eval-size, a subdomain with no test example stays, and is refused: a larger sample is the cure.
         is_untested = not tested[name] and settings.eval_size is None
-        counts.append(
-            SubdomainCounts(name, rule, trainable[name], tested[name], trainable[name] < enough or is_untested)
-        )
+        is_left_out = trainable[name] < enough or is_untested
+        counts.append(SubdomainCounts(name, rule, trainable[name], tested[name], is_left_out))
     return counts
 
 
-def _choose_columns(axis: PartitionedAxis, counts: Sequence[SubdomainCounts]) -> list[Subdomain]:
-    return [Subdomain(part.name, axis.levels[part.name]) for part in counts if not part.left_out]
+def _choose_rows(
+    axis: PartitionedAxis, counts: list[SubdomainCounts], settings: Settings, is_matched: bool
+) -> tuple[list[TrainingSet], list[SubdomainCounts]]:
+    """Return the rows, and the counts with those subdomains left out that these rows are not tested on."""
+    large = [part.name for part in counts if not part.left_out]
+    if settings.train_on:
+        offered = large if is_matched else [part.name for part in counts]
+        rows = parse_rows(settings.train_on, axis.name, offered, large)
+    else:
+        rows = [TrainingSet.of_subdomain(name) for name in large]
+        if settings.control:
+            rows.append(CONTROL)
+    seeks_the_gap = {row.name for row in rows if row.role == "subdomain"} == set(large)
+    if seeks_the_gap or is_matched:
+        _require_two_subdomains(axis, counts)
+        return rows, counts
+    # With no gap to find, a subdomain needs no row of its own, so even one with few training examples is tested on.
+    return rows, [replace(part, left_out=not part.test) for part in counts]
 
 
-def _fit_sizes(axis: str, counts: Sequence[SubdomainCounts], settings: Settings) -> list[int]:
-    """Cut the sizes to what the smallest subdomain has. A size that the user gave is refused instead."""
-    smallest = min((part for part in counts if not part.left_out), key=lambda part: part.train)
-    if settings.exact_sizes and max(settings.sizes) > smallest.train:
+def _fit_sizes(
+    axis: str,
+    rows: Sequence[TrainingSet],
+    capacities: Mapping[str, int],
+    counts: Sequence[SubdomainCounts],
+    settings: Settings,
+) -> list[int]:
+    """Cut the sizes to what the smallest row has. A size that the user gave is refused instead."""
+    smallest = min(rows, key=lambda row: capacities[row.name])
+    capacity = capacities[smallest.name]
+    largest_size = max(settings.fixed_sizes, default=0)
+    if not capacity:
+        raise SubbenchError(f"There is nothing to train on for '{smallest.name}' of '{axis}'. Choose another row.")
+    if settings.exact_sizes and largest_size > capacity:
         raise SubbenchError(
-            f"The size {max(settings.sizes):,} is too large: the subdomain '{smallest.name}' of '{axis}' has "
-            f"{smallest.train:,} training examples. The largest that fits is --sizes {smallest.train}."
+            f"The size {largest_size:,} is too large: {_explain_capacity(axis, smallest, capacity, counts)}. "
+            f"The largest that fits is --sizes {capacity}."
         )
-    return sorted({min(size, smallest.train) for size in settings.sizes})
+    return sorted({min(size, capacity) for size in settings.fixed_sizes})
+
+
+def _explain_capacity(axis: str, row: TrainingSet, capacity: int, counts: Sequence[SubdomainCounts]) -> str:
+    if row.role == "subdomain":
+        return f"the subdomain '{row.name}' of '{axis}' has {capacity:,} training examples"
+    trainable = {part.name: part.train for part in counts}
+    parts = [f"'{name}' has {trainable[name]:,}" for name in row.weights]
+    if row.weights and len(row.weights) < len(trainable):
+        parts.append(f"the others have {sum(trainable[name] for name in trainable if name not in row.weights):,}")
+    reason = f", since {' and '.join(parts)}" if parts else ""
+    return f"the row '{row.name}' of '{axis}' can be filled only to {capacity:,} training examples{reason}"
 
 
 def _require_test_examples(axis: PartitionedAxis, can_fit_on_test: bool) -> None:
@@ -118,13 +183,13 @@ def _require_test_examples(axis: PartitionedAxis, can_fit_on_test: bool) -> None
     )
 
 
-def _require_two_subdomains(axis: PartitionedAxis, counts: Sequence[SubdomainCounts], train_count: int) -> None:
+def _require_two_subdomains(axis: PartitionedAxis, counts: Sequence[SubdomainCounts]) -> None:
     """Refuse an axis unless two of its subdomains can be both trained on and tested on."""
     kept = [part for part in counts if not part.left_out]
     if len(kept) < 2:
         raise SubbenchError(
-            f"The axis '{axis.name}' gives fewer than two subdomains to train on: of {train_count:,} examples, "
-            f"{', '.join(map(_describe_count, counts[:_MOST_COUNTED]))}. "
+            f"The axis '{axis.name}' gives fewer than two subdomains to train on: of {len(axis.partition.train):,} "
+            f"examples, {', '.join(map(_describe_count, counts[:_MOST_COUNTED]))}. "
             "Choose another axis, or other options for this one."
         )
     for part in kept:

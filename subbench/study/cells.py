@@ -14,7 +14,7 @@ from subbench.store.records import CellRecord
 from subbench.study.build_design import DesignedAxis
 from subbench.study.example_set import ExampleSet, extend_key
 from subbench.study.models import PreparedModel
-from subbench.study.sampling import Sample, Sampler
+from subbench.study.sampling import Sample
 from subbench.study.settings import Settings
 from subbench.study.splits import Splits
 
@@ -89,7 +89,11 @@ def _draw_samples(axis: DesignedAxis, train: ExampleSet, seeds: int) -> Iterator
         train = ExampleSet([])
         seeds = 1
     for seed in range(1, seeds + 1):
-        sampler = Sampler(train, axis.partition.train, seed)
+        sampler = axis.sampler(train, seed)
         orders = {row.name: sampler.draw_order(row) for row in design.rows}
         for size, row in product(design.sizes, design.rows):
             yield seed, row, Sample(train, orders[row.name], size)
+        for row in design.rows:
+            order = orders[row.name]
+            if design.all_examples and len(order) not in design.sizes:
+                yield seed, row, Sample(train, order, len(order))

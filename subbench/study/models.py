@@ -8,6 +8,7 @@ from os import PathLike, fspath
 from subbench.core.contracts import Model, Setup
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Example
+from subbench.core.function_components import wrap_function
 from subbench.core.hashing import digest
 from subbench.core.optional_members import ModelDefaults, with_defaults
 from subbench.core.options import option_values
@@ -46,7 +47,7 @@ def resolve_model(registry: Registry, spec: object) -> LabelledModel:
         spec = fspath(spec)
     name, options = parse_spec(spec) if isinstance(spec, str) else (spec, {})
     label = options.pop("label", "")
-    model = registry.build("model", name, options)
+    model = registry.build("model", wrap_function("model", name), options)
     return LabelledModel(label or spec_of(model), model)
 
 

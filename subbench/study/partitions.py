@@ -11,6 +11,7 @@ from subbench.core.contracts import Axis, FittedAxis
 from subbench.core.design import ALL, CONTROL
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Example
+from subbench.core.function_components import wrap_function
 from subbench.core.hashing import digest
 from subbench.core.optional_members import AxisDefaults, FittedAxisDefaults, defines, with_defaults
 from subbench.core.sequences import unique
@@ -38,7 +39,7 @@ class CrossedAxis:
 
 def resolve_axis(registry: Registry, spec: object) -> CrossedAxis:
     """Look up a spec such as `answer_length+random`. From Python, it may be the axis itself."""
-    factors = split_crossing(spec) if isinstance(spec, str) else [spec]
+    factors = split_crossing(spec) if isinstance(spec, str) else [wrap_function("axis", spec)]
     return CrossedAxis(tuple(registry.resolve("axis", factor) for factor in factors))
 
 

@@ -7,6 +7,7 @@ from itertools import product
 from typing import TypeVar
 
 from subbench.core.contracts import Metric, Setup
+from subbench.core.design import Matching
 from subbench.core.errors import SubbenchError
 from subbench.core.optional_members import defines
 from subbench.core.options import options_of
@@ -29,6 +30,7 @@ from subbench.study.predictions_model import PredictionsModel, load_predictions
 from subbench.study.remarks import Remarks
 from subbench.study.settings import Settings
 from subbench.study.splits import SplitLoader, Splits
+from subbench.study.train_on import count_rows
 
 Component = TypeVar("Component")
 
@@ -63,6 +65,8 @@ class Plan:
         if not settings.trains:
             return 0
         rows = sum(axis.subdomain_count + settings.control for axis in self.pending_axes if axis.subdomain_count)
+        if settings.train_on:
+            rows = len(self.pending_axes) * sum(map(count_rows, settings.train_on))
         return rows * len(set(settings.sizes)) * settings.seeds * len(self.record.models)
 
 
@@ -71,6 +75,7 @@ class _Components:
     """What a study's settings name."""
 
     axes: Sequence[CrossedAxis]
+    matched_on: CrossedAxis | None
     metrics: Sequence[Metric]
     models: Sequence[LabelledModel]
 
@@ -102,11 +107,13 @@ class Planner:
             groups = require_groups(settings.group_by, splits.tested.examples)
 
         partitioner = Partitioner(self._store, test_only=not settings.trains)
-        fitted_axes, pending_axes = _partition(partitioner, components.axes, splits, settings.dry_run)
+        fitted_axes, matched_on, pending_axes = _partition(partitioner, components, splits, settings.dry_run)
         private_parts = _find_private_parts(settings, components, splits, models)
         if self._store.published:
-            fitted_axes = [_censor_axis(axis, Censor([private_parts])) for axis in fitted_axes]
-        axes = [build_design(axis, splits.train, settings) for axis in fitted_axes]
+            censor = Censor([private_parts])
+            fitted_axes = [_censor_axis(axis, censor) for axis in fitted_axes]
+            matched_on = _censor_axis(matched_on, censor) if matched_on else None
+        axes = [build_design(axis, matched_on, splits.train, settings) for axis in fitted_axes]
         cells = list(plan_cells(axes, models, splits, settings, self._registry.versions))
 
         record = StudyRecord(
@@ -147,7 +154,9 @@ class Planner:
         distinct_metrics = _drop_repeats("metrics", metrics, spec_of)
         predictions = load_predictions(settings.predictions, settings.encoding)
         models = [resolve_model(registry, spec) for spec in (*settings.model, *predictions)]
-        return _Components(distinct_axes, distinct_metrics, _drop_repeats("models", models, lambda model: model.name))
+        distinct_models = _drop_repeats("models", models, lambda model: model.name)
+        matched_on = None if settings.match is None else resolve_axis(registry, settings.match)
+        return _Components(distinct_axes, matched_on, distinct_metrics, distinct_models)
 
 
 def check_names(plans: Sequence[Plan]) -> None:
@@ -191,22 +200,28 @@ def _check_models(models: Sequence[LabelledModel], splits: Splits, settings: Set
 
 
 def _partition(
-    partitioner: Partitioner, axes: Sequence[CrossedAxis], splits: Splits, dry_run: bool
-) -> tuple[list[PartitionedAxis], list[PendingAxis]]:
-    if not axes:
-        return [no_axis(splits.tested)], []
-    if not dry_run:
-        return [partitioner.partition(axis, splits) for axis in axes], []
-    results = [partitioner.partition_if_quick(axis, splits) for axis in axes]
-    fitted = [axis for axis in results if isinstance(axis, PartitionedAxis)]
-    pending = [axis for axis in results if isinstance(axis, PendingAxis)]
-    return fitted, pending
+    partitioner: Partitioner, components: _Components, splits: Splits, dry_run: bool
+) -> tuple[list[PartitionedAxis], PartitionedAxis | None, list[PendingAxis]]:
+    """Return the axes that are fitted, the one that they are matched on, and those that a dry run leaves pending."""
+    if not components.axes:
+        return [no_axis(splits.tested)], None, []
+    partition = partitioner.partition_if_quick if dry_run else partitioner.partition
+    axes = [partition(axis, splits) for axis in components.axes]
+    fitted = [axis for axis in axes if isinstance(axis, PartitionedAxis)]
+    pending = [axis for axis in axes if isinstance(axis, PendingAxis)]
+    matched_on = partition(components.matched_on, splits) if components.matched_on else None
+    if isinstance(matched_on, PendingAxis):
+        for axis in fitted:
+            pending.append(PendingAxis(Matching.name_axis(axis.name, matched_on.name), len(axis.partition.rules)))
+        return [], None, pending
+    return fitted, matched_on, pending
 
 
 def _find_private_parts(
     settings: Settings, components: _Components, splits: Splits, prepared: Sequence[PreparedModel]
 ) -> PrivateParts:
-    factors = [factor for axis in components.axes for factor in axis.factors]
+    axes = [*components.axes, components.matched_on]
+    factors = [factor for axis in axes if axis for factor in axis.factors]
     models = [labelled.model for labelled in components.models] + [model.model for model in prepared]
     return find_private_parts(settings.to_json(), [*factors, *components.metrics, *splits.sources, *models])
 

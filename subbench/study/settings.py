@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from types import FunctionType
 from typing import Annotated, Any, Literal
 
 from annotated_types import Ge
@@ -30,11 +31,13 @@ def _parse_sizes(value: Any) -> tuple[Any, ...]:
     return tuple(value) if isinstance(value, Iterable) else (value,)
 
 
-def _parse_size_range(text: str) -> list[int]:
-    """Read one size, or FIRST:LAST:STEP with both its ends."""
+def _parse_size_range(text: str) -> Sequence[int | str]:
+    """Read one size, "all", or FIRST:LAST:STEP with both its ends."""
+    if text.strip() == "all":
+        return ["all"]
     numbers = text.split(":")
     if len(numbers) not in (1, 3) or not all(number.strip().isdecimal() for number in numbers):
-        raise ValueError("write a list such as 500,2000, or FIRST:LAST:STEP such as 500:8000:500")
+        raise ValueError("write a list such as 500,2000, or FIRST:LAST:STEP such as 500:8000:500, or all")
     if len(numbers) == 1:
         return [int(text)]
     first, last, step = map(int, numbers)
@@ -52,6 +55,7 @@ class Settings(RecipeOptions):
     metric: Specs = option(("f1", "exact_match"), "How to score.", shown="f1, exact_match", parse=as_tuple)
     predictions: Specs = option((), "A file of a system's answers, by id. FILE:label=NAME names it.", parse=as_tuple)
     by: Any = option(None, "A second axis, to count within each subdomain of the first.")
+    match: Any = option(None, "A second axis. Every subdomain is given the same make-up on it.")
     dataset: Any = option(None, "The examples: a name, a hub id or a file.", shown="squad", parse=as_dataset)
     train: Any = option(
         None, "Take the training split from here. Alone, a fifth of it is held out as the test.", parse=as_dataset
@@ -62,9 +66,15 @@ class Settings(RecipeOptions):
     language: str | None = inherit(UserDataset, "language")
     suite: str | Path | None = option(None, "A built-in suite, such as demo, or a TOML file. Flags override it.")
     plugin: tuple[Path, ...] = option((), "A Python file to load as a plugin.", parse=as_tuple)
-    sizes: tuple[Annotated[int, Ge(1)], ...] = option(
+    train_on: tuple[str, ...] = option(
+        (),
+        "A row to train: a subdomain, mixed, balanced, or a mixture such as long=0.05 or long=0/0.05/0.25.",
+        shown="every subdomain, and mixed",
+        parse=as_tuple,
+    )
+    sizes: tuple[Annotated[int, Ge(1)] | Literal["all"], ...] = option(
         (500, 2000, 8000),
-        "Training examples in a sample: a list, or FIRST:LAST:STEP.",
+        "Training examples in a sample: a list, FIRST:LAST:STEP, or all for all that a row has.",
         shown="500,2000,8000",
         parse=_parse_sizes,
     )
@@ -96,9 +106,18 @@ class Settings(RecipeOptions):
     def trains(self) -> bool:
         return self.verb == "run"
 
+    @property
+    def fixed_sizes(self) -> list[int]:
+        return sorted({size for size in self.sizes if size != "all"})
+
+    @property
+    def all_examples(self) -> bool:
+        return "all" in self.sizes
+
     def to_json(self) -> dict[str, Any]:
         """Return the settings that the verb takes, as a store keeps them."""
-        specs = (*self.axis, *self.model, *self.metric, *self.predictions, self.dataset, self.train, self.test)
+        specs = (*self.axis, *self.model, *self.metric, *self.predictions)
+        specs += (self.match, self.dataset, self.train, self.test)
         has_objects = not all(isinstance(spec, str | PathLike | None) for spec in specs)
         values = {name: as_json(getattr(self, name)) for name in VERBS[self.verb]}
         return {"verb": self.verb, **values, "python_objects": has_objects}
@@ -122,6 +141,8 @@ def as_json(value: Any) -> Any:
         return value
     if isinstance(value, PathLike):
         return str(value)
+    if isinstance(value, FunctionType):
+        return value.__name__
     return spec_of(value) if hasattr(value, "name") else f"<{type(value).__name__}>"
 
 
@@ -132,16 +153,24 @@ _DATA = ("dataset", "train", "test", "columns", "encoding", "language", "plugin"
 _READING = ("max_length", "stride", "max_answer_length", "precision", "abstain")
 VERBS = {
     "run": (
-        *("axis", "model", "metric", *_DATA, "suite", "sizes", "seeds", "eval_size", "control"),
+        *("axis", "match", "model", "metric", *_DATA, "suite", "train_on", "sizes", "seeds", "eval_size", "control"),
         *("epochs", "batch_size", "learning_rate", *_READING, "keep_models", "group_by", *SHARED_SETTINGS),
     ),
-    "eval": ("axis", "model", "predictions", "metric", *_DATA, "eval_size", *_READING, "group_by", *SHARED_SETTINGS),
+    "eval": (
+        *("axis", "match", "model", "predictions", "metric", *_DATA),
+        *("eval_size", *_READING, "group_by", *SHARED_SETTINGS),
+    ),
     "describe": ("axis", "by", *_DATA, "suite", "abstain", "group_by", "format", "quiet"),
-    "export": ("axis", "to", *_DATA, "abstain", "group_by", "format", "quiet"),
+    "export": ("axis", "match", "to", *_DATA, "train_on", "sizes", "abstain", "group_by", "format", "quiet"),
     "list": ("plugin", "format"),
 }
 _FILTERS = ("axis", "model", "metric", "dataset", "size", "group_by", "older")
-VIEWS = {"leaderboard": (*_FILTERS, "format"), "report": ("to", *_FILTERS, "format"), "publish": ("to", "format")}
+VIEWS = {
+    "leaderboard": (*_FILTERS, "format"),
+    "compare": (*_FILTERS, "format"),
+    "report": ("to", *_FILTERS, "format"),
+    "publish": ("to", "format"),
+}
 
 
 def settings_for(verb: str, arguments: Mapping[str, Any]) -> Settings:

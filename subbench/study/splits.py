@@ -166,8 +166,8 @@ def _check_user_data(name: str, examples: Sequence[Example], notices: Sequence[s
     remarks = Remarks(notices=[*merges, *slips, *notices])
     remarks.add_about(
         unlabelled,
-        f"{name}: left out as unlabelled, since under 1% of its rows have a blank answer: "
-        f"{plural(len(unlabelled), 'row')}. With --abstain, a blank answer means unanswerable",
+        f"{name}: left out as unlabelled, with a blank answer: {plural(len(unlabelled), 'row')}. A blank means "
+        "unanswerable only if 1% of the rows have one or --abstain is given, and is_impossible is not false",
     )
     return _LoadedSplit(ExampleSet(examples), [summary], remarks, unlabelled)
 

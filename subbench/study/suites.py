@@ -62,6 +62,8 @@ def _check_complete(settings: Settings) -> None:
         )
     elif not settings.axis:
         raise SubbenchError("Name an axis, as in --axis answer_length. `subbench list` shows them all.")
+    if settings.match is not None and not settings.axis:
+        raise SubbenchError("--match needs an --axis, whose subdomains it makes alike.")
     if not (settings.metric and settings.sizes):
         raise SubbenchError("A study needs at least one metric and one size. Leave them out for the defaults.")
 

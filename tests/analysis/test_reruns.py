@@ -216,7 +216,7 @@ def with_blanks(count):
 def test_a_few_blank_answers_are_unlabelled_rows(study, store, capsys):
     results = study(model="baseline", dataset=None, train=with_blanks(3), test=table(500)[400:])
     assert "abstain" not in capsys.readouterr().err.partition("Recipe:")[2].partition("\n\n")[0]
-    assert "left out as unlabelled, since under 1% of its rows have a blank answer: 3 rows" in " ".join(results.notes)
+    assert "left out as unlabelled, with a blank answer: 3 rows" in " ".join(results.notes)
 
 
 @pytest.mark.parametrize(

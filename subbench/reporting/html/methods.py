@@ -60,7 +60,7 @@ def _samples(of_model: Sequence[Matrix], all_axes: int) -> str:
 
 def _statistics(matrices: Sequence[Matrix]) -> Iterator[str]:
     first, seeds = matrices[0], {len(matrix.seeds) for matrix in matrices}
-    documents = f"between test documents (cluster-robust, over {describe_documents(first)})"
+    documents = f"between test documents (cluster-robust, over {describe_documents(first.columns.documents)})"
     if first.trained:
         yield "The gap is the mean score on the subdomain trained on, minus the mean score on the others."
     if seeds == {1}:

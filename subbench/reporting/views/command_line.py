@@ -35,9 +35,9 @@ def _format_flags(name: str, value: Any) -> list[str]:
     return [f"{flag_name(name)} {shlex.quote(format_value(item))}" for item in items if item != ""]
 
 
-def _format_sizes_argument(sizes: Sequence[int]) -> str:
+def _format_sizes_argument(sizes: Sequence[Any]) -> str:
     """Write many evenly spaced sizes as FIRST:LAST:STEP, and any others as a list."""
-    if len(sizes) > _MOST_SIZES_LISTED:
+    if len(sizes) > _MOST_SIZES_LISTED and "all" not in sizes:
         step = sizes[1] - sizes[0]
         if step > 0 and list(sizes) == list(range(sizes[0], sizes[-1] + 1, step)):
             return f"{sizes[0]}:{sizes[-1]}:{step}"

@@ -5,8 +5,9 @@ from itertools import groupby
 from typing import Any
 
 from subbench.analysis.subdomain_stats import MEASURES, Group, SubdomainStats
-from subbench.reporting.blocks import Block, Table, TableValue, label_group
+from subbench.reporting.blocks import Block, Command, Table, TableValue, label_group
 from subbench.reporting.results import Results
+from subbench.reporting.views.command_line import build_command
 from subbench.reporting.views.numbers import NO_VALUE
 from subbench.study.settings import Format
 
@@ -88,6 +89,8 @@ def _show_shares(splits: Sequence[SubdomainStats]) -> Iterator[Block]:
     association = first.association
     if association is not None:
         yield _explain_association(first, association)
+        if association >= _LINKED:
+            yield _build_match_command(first)
 
 
 def _explain_association(stats: SubdomainStats, association: float) -> str:
@@ -95,8 +98,16 @@ def _explain_association(stats: SubdomainStats, association: float) -> str:
     if association < _LINKED:
         return f"The axes are nearly independent: {evidence}"
     verdict = "linked" if association < _CONFOUNDED else "confounded"
-    advice = f"A gap on one may come from the other; {stats.axis}+{stats.by} separates them."
+    advice = f"A gap on one may come from the other; this finds the gap that {stats.axis} has of its own:"
     return f"The axes are {verdict}: {evidence} {advice}"
+
+
+def _build_match_command(stats: SubdomainStats) -> Command:
+    """Without a training split, the subdomains can still be matched in the test of a system."""
+    changes = {"axis": [stats.axis], "match": stats.by, "format": None, "quiet": None}
+    if stats.split == "train":
+        return build_command("run", {**stats.settings, **changes, "model": ["baseline"]})
+    return build_command("eval", {**stats.settings, **changes, "predictions": ["FILE"]})
 
 
 def _build_groups(

@@ -19,6 +19,7 @@ COLUMNS = (
     *("dataset", "axis", "size", "metric", "rank", "model", "seeds", "out_of_subdomain", "low", "high"),
     *("in_subdomain", "mixed", "worst", "gap", "gap_low", "gap_high", "verdict", "rank_last", "provisional", "kind"),
     *("in_subdomain_low", "in_subdomain_high", "mixed_low", "mixed_high", "worst_low", "worst_high", "worst_on"),
+    *("matched_on", "trained_on"),
 )
 _HOW_TO_READ: dict[BoardKind, str] = {
     "trained": "Models are ranked by their mean score on the subdomains that they were not trained on (out). The gap "
@@ -30,15 +31,27 @@ _HOW_TO_READ: dict[BoardKind, str] = {
 }
 
 
-def board_rows(board: Board) -> Iterator[dict[str, Any]]:
-    """Yield a flat row for each model. A model whose matrix is half finished has a row with no numbers."""
-    shared = dict.fromkeys(COLUMNS) | {
+def identify_board(board: Board) -> dict[str, Any]:
+    """Return a flat row in which only the columns that name the board are filled."""
+    return dict.fromkeys(COLUMNS) | {
         "dataset": board.study.dataset,
-        "axis": board.axis.name or None,
+        "axis": board.axis.unmatched_name or None,
         "size": board.size if board.study.trains else None,
         "metric": board.metric.name,
         "kind": board.kind,
+        "matched_on": board.axis.matched_on,
+        "trained_on": board.row,
     }
+
+
+def format_ranks(model: RankedModel) -> str:
+    first_rank, last_rank = model.ranks
+    return str(first_rank) if first_rank == last_rank else f"{first_rank}–{last_rank}"
+
+
+def board_rows(board: Board) -> Iterator[dict[str, Any]]:
+    """Yield a flat row for each model. A model whose matrix is half finished has a row with no numbers."""
+    shared = identify_board(board)
     for model in board.ranked:
         yield shared | _collect_numbers(model) | {"provisional": board.provisional}
     for matrix in board.matrices:
@@ -75,9 +88,8 @@ def board_table(board: Board) -> Table:
     lines: list[list[TableValue]] = []
     for position, model in enumerate(board.ranked):
         matrix = model.matrix
-        first_rank, last_rank = model.ranks
         values: dict[str, TableValue] = {
-            "rank": Number(position, str(first_rank) if first_rank == last_rank else f"{first_rank}–{last_rank}"),
+            "rank": Number(position, format_ranks(model)),
             "model": matrix.model.name,
             "on": matrix.worst_place.tested_on if matrix.worst_place else "",
             "seeds": Number(len(matrix.seeds), str(len(matrix.seeds))),

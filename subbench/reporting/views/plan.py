@@ -48,9 +48,15 @@ def _describe_settings(plan: Plan) -> str:
     settings = plan.settings
     parts = []
     if settings.trains:
-        parts.append(f"Sizes {format_sizes(sorted(set(settings.sizes)))}")
+        sizes = [format_sizes(settings.fixed_sizes)] if settings.fixed_sizes else []
+        if settings.all_examples:
+            sizes.append("all that each row has")
+        parts.append(f"Sizes {', and '.join(sizes)}")
         parts.append(plural(settings.seeds, "seed"))
-        parts.append(f"{'with' if settings.control else 'without'} the {CONTROL.name} control")
+        if settings.train_on:
+            parts.append(f"trained on {' and on '.join(settings.train_on)}")
+        else:
+            parts.append(f"{'with' if settings.control else 'without'} the {CONTROL.name} control")
     parts.append(plural(len(plan.test), "test example"))
     description = f"{'; '.join(parts)}."
     if recipe := _list_recipe(plan):
@@ -74,8 +80,10 @@ def _describe_exceptions(axis: DesignedAxis, settings: Settings) -> Iterator[str
     if axis.partition.rules != axis.partition.test_rules:
         rules = "; ".join(f"{name} is {rule}" for name, rule in axis.partition.test_rules.items())
         yield f"{axis.name} is fitted again on the test split, where {rules}."
-    if axis.design.trains and max(axis.design.sizes) < max(settings.sizes):
-        yield f"{axis.name}: sizes are cut to {max(axis.design.sizes):,}, which is all that its smallest subdomain has."
+    largest_size = max(axis.design.sizes, default=0)
+    if axis.design.trains and largest_size < max(settings.fixed_sizes, default=0):
+        smallest = "row" if settings.train_on or axis.strata else "subdomain"
+        yield f"{axis.name}: sizes are cut to {largest_size:,}, which is all that its smallest {smallest} has."
     yield from axis.notes
 
 

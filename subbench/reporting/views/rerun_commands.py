@@ -1,6 +1,6 @@
 """Writes the commands that repeat a study, and those that add what a leaderboard lacks."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from subbench.core.sequences import unique
 from subbench.core.wording import plural
 from subbench.reporting.blocks import Command
 from subbench.reporting.views.command_line import build_command
-from subbench.store.records import ModelRecord, StudyRecord
+from subbench.store.records import AxisRecord, ModelRecord, StudyRecord
 from subbench.study.settings import SHARED_SETTINGS
 
 _CAVEATS_BY_SETTING = {
@@ -36,13 +36,16 @@ def commands_to_reproduce(study: StudyRecord) -> list[str]:
 
     An axis's sizes may have been cut to fit, so only axes that have the same sizes share a command.
     """
-
-    def list_sizes(axis: str) -> tuple[int, ...]:
-        return tuple(sorted({cell.size for cell in study.cells if cell.axis == axis}))
-
-    axes_by_sizes = group_items((axis.name for axis in study.axes), list_sizes)
-    commands = [_build_rerun(study, {"axis": axes, "sizes": sizes}) for sizes, axes in axes_by_sizes.items()]
+    axes_by_sizes = group_items(study.axes, _list_sizes)
+    commands = [
+        _build_rerun(study, {"axis": [axis.unmatched_name for axis in axes], "sizes": sizes})
+        for sizes, axes in axes_by_sizes.items()
+    ]
     return [*commands, *_list_caveats(study)]
+
+
+def _list_sizes(axis: AxisRecord) -> tuple[int | str, ...]:
+    return (*axis.design.sizes, "all") if axis.design.all_examples else tuple(axis.design.sizes)
 
 
 def commands_for_missing(boards: Sequence[Board], to_share: bool = False) -> Iterator[str]:
@@ -64,8 +67,9 @@ def _find_omissions(board: Board) -> list[_Omission]:
     return [_Omission(board, model, _find_source(board, model)) for model in (*board.absent, *unfinished)]
 
 
-def _what_one_command_shares(omission: _Omission) -> tuple[int, str, int, str]:
-    return id(omission.source), omission.model.name, omission.board.size, omission.board.metric.key
+def _what_one_command_shares(omission: _Omission) -> Hashable:
+    board = omission.board
+    return id(omission.source), omission.model.name, board.size, board.metric.key, board.axis.matched_on
 
 
 def _describe_omissions(omissions: Sequence[_Omission]) -> str:
@@ -95,6 +99,8 @@ def _settings_to_fill(omissions: Sequence[_Omission]) -> dict[str, Any]:
     seeds = [cell.seed for cell in board.study.cells if cell.model == model.name]
     return {
         "axis": [_find_original_axis_name(omission.board) for omission in omissions],
+        "match": board.axis.matched_on,
+        "train_on": [],
         "metric": unique(metric.name for metric in (*study.metrics, board.metric)),
         "sizes": (board.size,),
         "seeds": max(seeds, default=study.settings.get("seeds")),
@@ -112,7 +118,7 @@ def _find_source(board: Board, model: ModelRecord) -> SourceStudy:
 def _find_original_axis_name(board: Board) -> str:
     """Return the name that the board's axis was run under. Merging may have added a number to it."""
     axes = (axis for source in board.loaded.sources for axis in source.record.axes)
-    return next(axis.name for axis in axes if axis.key == board.axis.key)
+    return next(axis.unmatched_name for axis in axes if axis.key == board.axis.key)
 
 
 def _settings_for_one_model(study: StudyRecord, model: ModelRecord) -> dict[str, list[Any]]:

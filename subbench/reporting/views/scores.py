@@ -14,6 +14,8 @@ from subbench.core.sequences import unique
 from subbench.reporting.blocks import Block, Table, TableValue, label_group
 from subbench.reporting.per_example import identify_row, per_example
 from subbench.reporting.results import Results
+from subbench.reporting.views.factors import collect_factor_gaps, show_factor_gaps
+from subbench.reporting.views.mixtures import collect_recoveries, show_curves
 from subbench.reporting.views.notes import study_notes
 from subbench.reporting.views.numbers import format_estimate, format_gap, format_verdict
 from subbench.reporting.views.sentences import describe_subdomains, explain_gap, explain_intervals
@@ -22,26 +24,31 @@ from subbench.study.settings import Format
 
 COLUMNS = (
     *("dataset", "axis", "model", "trained_on", "size", "tested_on"),
-    *("metric", "score", "low", "high", "count", "seeds", "gap", "gap_low", "gap_high", "verdict"),
+    *("metric", "score", "low", "high", "count", "seeds", "gap", "gap_low", "gap_high", "verdict", "matched_on"),
 )
 
 
 def study_results(studies: Sequence[LoadedStudy], format: Format, last_notes: Sequence[str]) -> Results:
     """Return the results of the studies' cells that are finished."""
     all_matrices: list[Matrix] = []
+    answers: list[Block] = []
     blocks: list[Block] = []
     notes: list[str] = []
     for study in studies:
         matrices = [matrix for matrix in build_matrices(study) if matrix.has_scores]
         if matrices:
             all_matrices += matrices
+            answers += show_curves(matrices)
             blocks += _build_blocks(study.record, matrices)
             notes += _explain_tables(study.record, matrices)
             notes += study_notes(matrices)
     # Two studies of a suite may have a matrix in common.
     distinct_rows = {tuple(row.values()): row for matrix in all_matrices for row in _build_rows(matrix)}
-    rows = list(distinct_rows.values())
-    return Results(COLUMNS, rows, blocks, [*unique(notes), *last_notes], format, partial(per_example, all_matrices))
+    # Mixtures and crossings add columns of their own.
+    columns = unique([*COLUMNS, *(column for row in distinct_rows.values() for column in row)])
+    rows = [dict.fromkeys(columns) | row for row in distinct_rows.values()]
+    notes = [*unique(notes), *last_notes]
+    return Results(tuple(columns), rows, [*answers, *blocks], notes, format, partial(per_example, all_matrices))
 
 
 def _build_rows(matrix: Matrix) -> Iterator[dict[str, Any]]:
@@ -52,6 +59,8 @@ def _build_rows(matrix: Matrix) -> Iterator[dict[str, Any]]:
         shared["gap"] = finding.gap.value
         shared["gap_low"], shared["gap_high"] = finding.interval
         shared["verdict"] = finding.verdict
+    shared |= collect_factor_gaps(matrix)
+    recoveries = collect_recoveries(matrix)
     for trained_on, scores in matrix.rows.items():
         for tested_on, score in (scores or {}).items():
             low, high = score.interval()
@@ -63,7 +72,7 @@ def _build_rows(matrix: Matrix) -> Iterator[dict[str, Any]]:
                 "count": matrix.columns.counts[tested_on],
                 "seeds": len(score.seeds),
             }
-            yield shared | identify_row(matrix, trained_on) | entry
+            yield shared | identify_row(matrix, trained_on) | entry | recoveries.get((trained_on, tested_on), {})
 
 
 def _build_blocks(study: StudyRecord, matrices: Sequence[Matrix]) -> Iterator[Block]:
@@ -84,6 +93,7 @@ def _show_trained_model(matrices: Sequence[Matrix]) -> Iterator[Block]:
         yield _tabulate_gaps(with_gap)
         largest_by_first_metric = with_gap[0][-1]
         yield explain_gap(largest_by_first_metric)
+        yield from show_factor_gaps(with_gap[0])
 
 
 def _group_by_metric(matrices: Sequence[Matrix]) -> list[list[Matrix]]:
@@ -162,4 +172,9 @@ def _explain_tables(study: StudyRecord, matrices: Sequence[Matrix]) -> Iterator[
     has_one_seed = any(len(row[ALL].seeds) == 1 for row in finished_rows)
     yield explain_intervals(matrices[0], has_one_seed)
     for control in unique(name for axis in study.axes for name in axis.design.row_names("control")):
-        yield f"{control} is a control, trained on a sample of all the subdomains. It has no part in the gap."
+        if any(matrix.seeks_the_gap for matrix in matrices):
+            yield f"{control} is a control, trained on a sample of all the subdomains. It has no part in the gap."
+    designs = [axis.design for axis in study.axes]
+    has_unequal_rows = any(design.all_examples and len(design.row_names("subdomain")) > 1 for design in designs)
+    if has_unequal_rows and not any(matrix.gap for matrix in matrices):
+        yield "With --sizes all, each row has a size of its own. A gap needs every subdomain's row at one size."

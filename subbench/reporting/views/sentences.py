@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from math import isnan
 
+from subbench.analysis.document_clusters import Documents
 from subbench.analysis.matrix import Matrix
 from subbench.analysis.verdicts import UNDERTRAINED_F1, Finding, is_undertrained, judge_gap, negligible_within
 from subbench.core.design import ALL
@@ -26,6 +27,10 @@ def explain_gap(matrix: Matrix, subject: str = "the model") -> str:
     else:
         meaning = f"The gap, {gap}, is what it loses on examples of a kind that it was not trained on."
         sentences = [_compare_in_with_out(matrix, subject), meaning]
+    if matrix.axis.matched_on:
+        sentences.append(
+            f"The subdomains have the same make-up on {matrix.axis.matched_on}, so no part of it is due to that."
+        )
     if matrix.metric.sign < 0:
         sentences.append("Lower is better here, so a loss is a negative gap.")
     sentences.append(_explain_verdict(matrix, finding))
@@ -81,7 +86,7 @@ def _suggest_more_data(matrix: Matrix, finding: Finding) -> str:
 
 def explain_intervals(matrix: Matrix, has_one_seed: bool) -> str:
     """Say what the intervals cover. `has_one_seed` tells whether any number that this explains has only one seed."""
-    documents = describe_documents(matrix)
+    documents = describe_documents(matrix.columns.documents)
     if matrix.columns.documents.count < 2:
         return f"There are no intervals: the test examples come from {documents}. Try --group-by example."
     sources = "between seeds and between test documents" if matrix.trained else "between test documents"
@@ -91,9 +96,8 @@ def explain_intervals(matrix: Matrix, has_one_seed: bool) -> str:
     return explanation
 
 
-def describe_documents(matrix: Matrix) -> str:
-    """Say how many test documents there are, as in "48 articles" or "12 values of topic"."""
-    documents = matrix.columns.documents
+def describe_documents(documents: Documents) -> str:
+    """Say how many test documents there are, as in "48 titles" or "12 values of topic"."""
     if documents.unit in BUILT_IN_GROUPINGS:
         return plural(documents.count, documents.unit)
     return f"{plural(documents.count, 'value')} of {documents.unit}"
@@ -110,6 +114,7 @@ def describe_subdomains(matrix: Matrix) -> Iterator[str]:
     outside = counts[ALL] - sum(counts[name] for name in axis.subdomains)
     if outside:
         too_small = ", or in one that is too small to train on" if matrix.trained else ""
+        too_small += ", or unlike some subdomain" if axis.matched_on else ""
         yield f"Counted only in {ALL}: {plural(outside, 'test example')} in no subdomain of {axis.name}{too_small}."
 
 
