@@ -1,9 +1,9 @@
-"""The manual's tables and figure, made from the published store."""
+"""Makes the manual's tables and its figure from the published store."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import subbench
 from subbench.analysis.contrasts import Place
@@ -16,6 +16,9 @@ from subbench.reporting.blocks import Block, Table
 from subbench.reporting.views.numbers import NO_VALUE, NO_VERDICT, mark_best, round_estimate
 from subbench.store.store_set import StoreSet
 from subbench.study.settings import ViewSettings
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 STORE = Path(__file__).with_name("results")
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -35,127 +38,141 @@ _WORDS_IN_THE_PAPER = {
     "question_length": {"long": 4.00, "short": 4.23},
     "answer_length": {"long": 6.41, "short": 2.78},
 }
-_SHOWN = {MINILM: "MiniLM", "baseline": "baseline"}
+_SHORT_NAMES = {MINILM: "MiniLM", "baseline": "baseline"}
 
-Row = dict[str, Any]
-
-
-@cache
-def _rows() -> dict[tuple[str, str, int], Row]:
-    """The leaderboard by F1, by model, axis and size."""
-    rows = subbench.leaderboard(STORE, metric="f1").rows
-    return {(row["model"], row["axis"], row["size"]): row for row in rows}
+LeaderboardRow = Mapping[str, Any]
 
 
 @cache
-def _matrices(metric: str) -> dict[str, Matrix]:
-    """MiniLM's, by axis."""
-    found = load_matrices(StoreSet([STORE]), ViewSettings(model=(MINILM,), metric=(metric,), size=(SIZE,)))
-    return {matrix.axis.name: matrix for matrix in found}
+def _read_leaderboard() -> list[dict[str, Any]]:
+    return subbench.leaderboard(STORE, metric="f1").rows
 
 
-def _gap(row: Row) -> list[str]:
-    interval = f"{row['gap']:.1f} ({row['gap_low']:.1f} to {row['gap_high']:.1f})"
-    return [interval, str(row["seeds"]), row["verdict"] or NO_VERDICT]
+def _find_rows(**values: Any) -> list[LeaderboardRow]:
+    """Return the rows of the leaderboard by F1 that have these values in their columns."""
+    return [row for row in _read_leaderboard() if values.items() <= row.items()]
 
 
-def _scores(title: str, first: str, rows: dict[str, Row]) -> list[Block]:
-    lines = [
-        [name, f"{row['in_subdomain']:.1f}", f"{row['out_of_subdomain']:.1f}", *_gap(row)] for name, row in rows.items()
-    ]
-    return [Table(title, [first, "in", "out", "gap", "seeds", "verdict"], [lines])]
+def _rows_by_axis(model: str) -> dict[str, LeaderboardRow]:
+    """Return the model's row for each of the paper's axes."""
+    rows = {row["axis"]: row for row in _find_rows(model=model, size=SIZE)}
+    return {axis: rows[axis] for axis in IN_THE_PAPER}
 
 
-def findings(model: str = MINILM) -> list[Block]:
-    lines = [[axis, said, *_gap(_rows()[model, axis, SIZE])] for axis, said in IN_THE_PAPER.items()]
+@cache
+def _load_minilm_matrices(metric: str) -> dict[str, Matrix]:
+    """Return MiniLM's matrix for each axis."""
+    filters = ViewSettings(model=(MINILM,), metric=(metric,), size=(SIZE,))
+    return {matrix.axis.name: matrix for matrix in load_matrices(StoreSet([STORE]), filters)}
+
+
+def _format_gap(row: LeaderboardRow) -> list[str]:
+    """Return the gap with its interval, the number of seeds, and the verdict."""
+    gap = f"{row['gap']:.1f} ({row['gap_low']:.1f} to {row['gap_high']:.1f})"
+    return [gap, str(row["seeds"]), row["verdict"] or NO_VERDICT]
+
+
+def _tabulate_scores(title: str, first_heading: str, rows_by_label: Mapping[str, LeaderboardRow]) -> list[Block]:
+    lines = []
+    for label, row in rows_by_label.items():
+        lines.append([label, f"{row['in_subdomain']:.1f}", f"{row['out_of_subdomain']:.1f}", *_format_gap(row)])
+    return [Table(title, [first_heading, "in", "out", "gap", "seeds", "verdict"], [lines])]
+
+
+def _tabulate_findings(model: str) -> list[Block]:
+    """Set the model's gap on each axis beside what the paper says of that axis."""
+    lines = [[axis, IN_THE_PAPER[axis], *_format_gap(row)] for axis, row in _rows_by_axis(model).items()]
     header = ["axis", "in the paper", "our gap", "seeds", "verdict"]
-    return [Table(f"The gap in F1 of {_SHOWN[model]}, with its 95% interval", header, [lines], text=2)]
+    return [Table(f"The gap in F1 of {_SHORT_NAMES[model]}, with its 95% interval", header, [lines], text=2)]
 
 
-def on_axis(axis: str) -> list[Block]:
-    rows = {model: row for (model, of, size), row in _rows().items() if (of, size) == (axis, SIZE)}
-    return _scores(f"F1 on {axis}", "model", rows)
+def _tabulate_models(axis: str) -> list[Block]:
+    rows = _find_rows(axis=axis, size=SIZE)
+    return _tabulate_scores(f"F1 on {axis}", "model", {row["model"]: row for row in rows})
 
 
-def curve() -> list[Block]:
-    rows = {size: row for (model, axis, size), row in _rows().items() if (model, axis) == (MINILM, "answer_length")}
-    return _scores("F1 of MiniLM on answer_length", "size", {f"{size:,}": rows[size] for size in sorted(rows)})
+def _tabulate_learning_curve() -> list[Block]:
+    rows = sorted(_find_rows(model=MINILM, axis="answer_length"), key=lambda row: row["size"])
+    return _tabulate_scores("F1 of MiniLM on answer_length", "size", {f"{row['size']:,}": row for row in rows})
 
 
-def lengths() -> list[Block]:
-    words = {
-        (axis, side): f"{row[ALL].value:.2f}"
-        for axis, matrix in _matrices("predicted_length").items()
-        for side, row in matrix.rows.items()
-        if row
-    }
-    lines = [
-        [axis, side, f"{theirs:.2f}", words[axis, side]]
-        for axis, sides in _WORDS_IN_THE_PAPER.items()
-        for side, theirs in sides.items()
-    ]
+def _tabulate_lengths() -> list[Block]:
+    """Set the mean length of MiniLM's predictions beside the paper's Table 2."""
+    matrices = _load_minilm_matrices("predicted_length")
+    lines = []
+    for axis, words_by_row in _WORDS_IN_THE_PAPER.items():
+        for trained_on, words_in_the_paper in words_by_row.items():
+            row = matrices[axis].rows[trained_on]
+            assert row, f"The published store lacks MiniLM trained on {trained_on} of {axis}."
+            lines.append([axis, trained_on, f"{words_in_the_paper:.2f}", f"{row[ALL].value:.2f}"])
     return [Table("Words in a prediction", ["axis", "trained on", "the paper's Table 2", "MiniLM"], [lines], text=2)]
 
 
-def question_types() -> list[Block]:
-    matrix = _matrices("f1")["question_type"]
-    names, scores = list(matrix.axis.subdomains), matrix.entries
-    columns = [mark_best(matrix.metric, [scores[Place(row, tested)] for row in names]) for tested in names]
-    lines = list(zip(names, *columns, strict=True))
-    return [Table("F1 of MiniLM on each question type; a column's best is bold", ["trained on", *names], [lines])]
+def _tabulate_question_types() -> list[Block]:
+    matrix = _load_minilm_matrices("f1")["question_type"]
+    types = list(matrix.axis.subdomains)
+    columns = []
+    for tested_on in types:
+        scores = [matrix.entries[Place(trained_on, tested_on)] for trained_on in types]
+        columns.append(mark_best(matrix.metric, scores))
+    lines = list(zip(types, *columns, strict=True))
+    return [Table("F1 of MiniLM on each question type; a column's best is bold", ["trained on", *types], [lines])]
 
 
-def ratios() -> list[Block]:
+def _tabulate_ratios() -> list[Block]:
     lines = []
     for axis in IN_THE_PAPER:
-        matrix = _matrices("f1")[axis]
+        matrix = _load_minilm_matrices("f1")[axis]
         if len(matrix.axis.subdomains) == 2:
-            sides = compared_rows(matrix.axis)
-            found = [compare_rows(matrix, side, "ratio") for side in sides]
-            shown_ratios = [round_estimate(ratio, decimals=2) if ratio else NO_VALUE for ratio in found]
-            lines.append([axis, *sides, *shown_ratios, str(len(matrix.seeds))])
+            subdomains = compared_rows(matrix.axis)
+            ratios = [compare_rows(matrix, tested_on, "ratio") for tested_on in subdomains]
+            rounded_ratios = [round_estimate(ratio, decimals=2) if ratio else NO_VALUE for ratio in ratios]
+            lines.append([axis, *subdomains, *rounded_ratios, str(len(matrix.seeds))])
     header = ["axis", "A", "B", "tested on A", "tested on B", "seeds"]
     return [Table("F1 of MiniLM trained on A, divided by that of MiniLM trained on B", header, [lines], text=3)]
 
 
 TABLES: dict[str, Callable[[], list[Block]]] = {
-    "findings": findings,
-    "baseline-findings": lambda: findings("baseline"),
-    "answer-length": lambda: on_axis("answer_length"),
-    "position": lambda: on_axis("answer_position_char"),
-    "curve": curve,
-    "lengths": lengths,
-    "question-types": question_types,
-    "ratios": ratios,
+    "findings": lambda: _tabulate_findings(MINILM),
+    "baseline-findings": lambda: _tabulate_findings("baseline"),
+    "answer-length": lambda: _tabulate_models("answer_length"),
+    "position": lambda: _tabulate_models("answer_position_char"),
+    "curve": _tabulate_learning_curve,
+    "lengths": _tabulate_lengths,
+    "question-types": _tabulate_question_types,
+    "ratios": _tabulate_ratios,
 }
 
 
 def drawn_from() -> str:
-    """A hash of what the figure shows. It is kept in the file, whose pixels vary with matplotlib's version."""
-    return digest([_gap(_rows()[model, axis, SIZE]) for model in _SHOWN for axis in IN_THE_PAPER])
+    """Return a hash of what the figure shows. It is kept in the file, whose pixels vary with matplotlib's version."""
+    return digest([_format_gap(row) for model in _SHORT_NAMES for row in _rows_by_axis(model).values()])
 
 
 def draw(path: Path) -> None:
+    """Save a figure of MiniLM's and the baseline's gaps on each axis."""
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(7, 3.4), layout="constrained")
-    plot = figure.subplots()
-    for (model, name), shift, marker, colour in zip(
-        _SHOWN.items(), (-0.16, 0.16), "os", ("#0072B2", "#D55E00"), strict=True
-    ):
-        rows = {at + shift: _rows()[model, axis, SIZE] for at, axis in enumerate(IN_THE_PAPER)}
-        gaps = [row["gap"] for row in rows.values()]
-        below = [row["gap"] - row["gap_low"] for row in rows.values()]
-        above = [row["gap_high"] - row["gap"] for row in rows.values()]
-        plot.errorbar(
-            gaps, list(rows), xerr=[below, above], fmt=marker, color=colour, label=name, markersize=5, capsize=2
-        )
+    plot = figure.add_subplot()
+    _draw_gaps(plot, MINILM, shift=-0.16, marker="o", colour="#0072B2")
+    _draw_gaps(plot, "baseline", shift=0.16, marker="s", colour="#D55E00")
     plot.axvline(0, color="grey", linewidth=0.8)
     plot.set_yticks(range(len(IN_THE_PAPER)), list(IN_THE_PAPER))
-    plot.set(
-        ylim=(len(IN_THE_PAPER) - 0.5, -0.5), xlabel="F1 lost outside the subdomain trained on, with its 95% interval"
-    )
+    plot.set_ylim(len(IN_THE_PAPER) - 0.5, -0.5)
+    plot.set_xlabel("F1 lost outside the subdomain trained on, with its 95% interval")
     plot.spines[["top", "right"]].set_visible(False)
     plot.grid(axis="y", color="#eeeeee")
     figure.legend(frameon=False, loc="outside upper right", ncols=2)
     figure.savefig(path, dpi=130, metadata={"Description": drawn_from()})
+
+
+def _draw_gaps(plot: "Axes", model: str, shift: float, marker: str, colour: str) -> None:
+    """Draw the model's gaps with their intervals, moved by `shift` off the line of each axis."""
+    rows = _rows_by_axis(model).values()
+    gaps = [row["gap"] for row in rows]
+    below = [row["gap"] - row["gap_low"] for row in rows]
+    above = [row["gap_high"] - row["gap"] for row in rows]
+    heights = [index + shift for index in range(len(rows))]
+    label = _SHORT_NAMES[model]
+    plot.errorbar(gaps, heights, xerr=[below, above], fmt=marker, color=colour, label=label, markersize=5, capsize=2)

@@ -1,1 +1,1 @@
-"""What users see: plans, progress and tables."""
+"""Turns plans, progress and scores into what users see: tables, sentences, figures and a page."""

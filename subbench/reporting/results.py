@@ -1,4 +1,4 @@
-"""What a command returns."""
+"""Defines `Results`, which every command returns."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -29,6 +29,7 @@ class Results:
     _per_example: "Callable[[bool], pd.DataFrame] | None" = field(default=None, compare=False)
 
     def to_pandas(self) -> "pd.DataFrame":
+        """Return the rows as a DataFrame."""
         import pandas as pd
 
         return pd.DataFrame(self.rows, columns=list(self.columns))
@@ -40,7 +41,7 @@ class Results:
         return self._per_example(text)
 
     def render(self, format: Format | None = None, *, width: int = 80, styled: bool = False) -> str:
-        """As text. `width` and `styled` are for a table in a terminal."""
+        """Return the results as text. `width` and `styled` are for a table in a terminal."""
         blocks = [*self.blocks, *self.notes]
         match format or self.format:
             case "table":

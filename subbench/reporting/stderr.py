@@ -1,4 +1,4 @@
-"""Progress and notices, which go to stderr."""
+"""Prints plans, progress and notices to stderr, which leaves stdout to the results."""
 
 from collections.abc import Iterable
 
@@ -8,13 +8,14 @@ from subbench.reporting.formats.terminal import for_terminal
 
 
 class Terminal:
-    """When `quiet`, it prints only notices."""
+    """Prints to stderr. When it is `quiet`, it prints only notices."""
 
     def __init__(self, quiet: bool = False) -> None:
         self.quiet = quiet
         self.console = stderr_console()
 
     def show(self, blocks: Iterable[Block]) -> None:
+        """Print tables and paragraphs, unless it is quiet."""
         from rich.text import Text
 
         if not self.quiet:
@@ -22,8 +23,10 @@ class Terminal:
             self.console.print(Text.from_ansi(text + "\n\n"), soft_wrap=True, end="")
 
     def say(self, line: str) -> None:
+        """Print a line, unless it is quiet."""
         if not self.quiet:
             self.console.print(escape_controls(line), soft_wrap=True)
 
     def notice(self, line: str, style: str = "yellow") -> None:
+        """Print a line in colour, even if it is quiet."""
         self.console.print(escape_controls(line), style=style, soft_wrap=True)

@@ -1,1 +1,1 @@
-"""From tables and sentences to text in each output format."""
+"""Writes tables and sentences as text, in each output format."""

@@ -1,12 +1,13 @@
-"""Blocks as LaTeX. It needs the booktabs package, and compiles with pdflatex whatever the names hold."""
+"""Writes blocks as LaTeX that needs only booktabs, and compiles with pdflatex whatever the names hold."""
 
 import re
 from collections.abc import Sequence
 
 from subbench.reporting.blocks import Block, Number, Table, TableValue, escape_controls
-from subbench.reporting.formats.markup import tabulated
+from subbench.reporting.formats.markup import format_table
 
-_ESCAPES = {character: "\\" + character for character in "&%$#_{}"} | {
+_REPLACEMENTS = {
+    **{character: "\\" + character for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -21,42 +22,51 @@ _ESCAPES = {character: "\\" + character for character in "&%$#_{}"} | {
     "±": r"$\pm$",
     "–": "--",
 }
-# What pdflatex's default fonts lack. Ogonek, eth and thorn are among it.
-_EXOTIC = re.compile("[^ -~±–—‘’“”À-ÏÑ-Ýß-ïñ-ýÿ-ăĆ-ďĒ-ėĚ-ĥĨ-ĭİıĴ-ķĹ-ľŁ-ňŌ-ťŨ-űŴ-žȘ-ț]+")
-_CHARACTERS_IN_A_COLUMN = 45
-_FITTED = (
+_ESCAPES = str.maketrans(_REPLACEMENTS)
+# pdflatex's default fonts lack even some Latin letters, such as those with an ogonek, eth and thorn.
+_NOT_IN_DEFAULT_FONTS = re.compile("[^ -~±–—‘’“”À-ÏÑ-Ýß-ïñ-ýÿ-ăĆ-ďĒ-ėĚ-ĥĨ-ĭİıĴ-ķĹ-ľŁ-ňŌ-ťŨ-űŴ-žȘ-ț]+")
+_CHARACTERS_IN_A_PAPERS_COLUMN = 45
+_SHRINK_BOX_TO_LINE = (
     r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi"
     "\n"
     r"\makebox[\linewidth]{\usebox0}"
 )
-_NEEDS = r"% Needs \usepackage{booktabs}. With graphicx too, a wide table shrinks to the line."
+_PACKAGES_COMMENT = r"% Needs \usepackage{booktabs}. With graphicx too, a wide table shrinks to the line."
 
 
 def as_latex(blocks: Sequence[Block]) -> str:
-    """Only the tables are typeset. The rest is for the paper's authors, and becomes comments."""
-    return "\n\n".join([_NEEDS, *(_table(block) if isinstance(block, Table) else _comment(block) for block in blocks)])
+    """Typeset the tables. The other blocks are for the paper's authors, and become comments."""
+    return "\n\n".join([_PACKAGES_COMMENT, *map(_latex_block, blocks)])
 
 
-def _comment(text: str) -> str:
-    return f"% {escape_controls(text)}"
+def _latex_block(block: Block) -> str:
+    if isinstance(block, str):
+        return f"% {escape_controls(block)}"
+    tabular = _build_tabular(block)
+    if _count_characters_across(block) > _CHARACTERS_IN_A_PAPERS_COLUMN:
+        tabular = f"\\small\\setlength{{\\tabcolsep}}{{4pt}}\n\\sbox0{{{tabular}}}\n{_SHRINK_BOX_TO_LINE}"
+    caption = _escape(_make_caption(block))
+    return f"\\begin{{table}}[htbp]\n\\centering\n{tabular}\n\\caption{{{caption}}}\n\\end{{table}}"
 
 
-def _table(table: Table) -> str:
+def _build_tabular(table: Table) -> str:
     from tabulate import _table_formats  # type: ignore[attr-defined]
 
     # tabulate's own escaping lets "|" and a leading "[" through.
     raw = _table_formats["latex_raw"]
     style = _table_formats["latex_booktabs"]._replace(headerrow=raw.headerrow, datarow=raw.datarow)
-    body = tabulated(table, style, _cell)
+    return format_table(table, style, _latex_value)
+
+
+def _count_characters_across(table: Table) -> int:
+    """Return about how many characters wide the table is, with two for each column's padding."""
     columns = zip(table.header, *table.rows, strict=True)
-    if sum(max(len(str(cell)) for cell in column) + 2 for column in columns) > _CHARACTERS_IN_A_COLUMN:
-        body = f"\\small\\setlength{{\\tabcolsep}}{{4pt}}\n\\sbox0{{{body}}}\n{_FITTED}"
-    caption = escaped(_caption(table))
-    return f"\\begin{{table}}[htbp]\n\\centering\n{body}\n\\caption{{{caption}}}\n\\end{{table}}"
+    widths = [max(map(len, map(str, column))) for column in columns]
+    return sum(widths) + 2 * len(widths)
 
 
-def _caption(table: Table) -> str:
-    numbers = [cell for row in table.rows for cell in row if isinstance(cell, Number)]
+def _make_caption(table: Table) -> str:
+    numbers = [value for row in table.rows for value in row if isinstance(value, Number)]
     if any(number.ends for number in numbers):
         return f"{table.title}. ± or brackets give the 95% interval."
     if any(number.margin for number in numbers):
@@ -64,24 +74,31 @@ def _caption(table: Table) -> str:
     return table.title
 
 
-def _cell(cell: TableValue) -> str:
-    if not isinstance(cell, Number):
-        return escaped(cell)
-    text = _with_minus_signs(cell.text)
-    interval = rf"\,{{\scriptsize{_with_minus_signs(cell.interval)}}}" if cell.interval else ""
-    return (rf"\textbf{{{text}}}" if cell.best else text) + interval
+def _latex_value(value: TableValue) -> str:
+    if not isinstance(value, Number):
+        return _escape(value)
+    text = _escape_numbers(value.text)
+    if value.best:
+        text = rf"\textbf{{{text}}}"
+    if value.interval:
+        text += rf"\,{{\scriptsize{_escape_numbers(value.interval)}}}"
+    return text
 
 
-def _with_minus_signs(numbers: str) -> str:
-    return re.sub(r"(?<![-\d])-(?=\d)", "$-$", escaped(numbers))
+def _escape_numbers(text: str) -> str:
+    """Escape the text, and set the hyphen of a negative number as a minus sign."""
+    return re.sub(r"(?<![-\d])-(?=\d)", "$-$", _escape(text))
 
 
-def escaped(text: str) -> str:
-    text = "".join(_ESCAPES.get(character, character) for character in re.sub("-(?=-)", "-\0", escape_controls(text)))
-    return _EXOTIC.sub(_for_any_engine, text.replace("\0", "{}"))
+def _escape(text: str) -> str:
+    # LaTeX would join two hyphens into a dash. An empty group between them prevents it.
+    pieces = re.split("(?<=-)(?=-)", escape_controls(text))
+    escaped = "{}".join(piece.translate(_ESCAPES) for piece in pieces)
+    return _NOT_IN_DEFAULT_FONTS.sub(_write_for_any_engine, escaped)
 
 
-def _for_any_engine(found: re.Match[str]) -> str:
-    """XeLaTeX and LuaLaTeX get the characters, and pdflatex their code points."""
-    points = " ".join(f"U+{ord(character):04X}" for character in found[0])
-    return rf"\ifdefined\Umathchar {{{found[0]}}}\else{{({points})}}\fi{{}}"
+def _write_for_any_engine(match: re.Match[str]) -> str:
+    """Give XeLaTeX and LuaLaTeX the characters, and give pdflatex their code points."""
+    characters = match[0]
+    code_points = " ".join(f"U+{ord(character):04X}" for character in characters)
+    return rf"\ifdefined\Umathchar {{{characters}}}\else{{({code_points})}}\fi{{}}"

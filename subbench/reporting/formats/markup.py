@@ -1,4 +1,4 @@
-"""Blocks as Markdown and HTML, and rows as CSV. Whatever they hold stays text."""
+"""Writes blocks as Markdown or HTML, and rows as CSV. Whatever they hold stays text."""
 
 import csv
 import html
@@ -9,51 +9,73 @@ from typing import Any
 
 from subbench.reporting.blocks import Block, Command, Number, Table, TableValue, escape_controls
 
-_MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
+# An underscore between two letters or digits means nothing to Markdown, so names such as answer_length stay readable.
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
+_START_OF_FORMULA = re.compile(r"\s*[-=+@]")
 
 
 def as_markdown(blocks: Sequence[Block]) -> str:
-    def escaped(cell: TableValue) -> str:
-        if isinstance(cell, Number):
-            return str(cell).replace(cell.text, f"**{cell.text}**", 1) if cell.best else str(cell)
-        return _MARKDOWN.sub(r"\\\g<0>", escape_controls(cell))
+    return "\n\n".join(map(_markdown_block, blocks))
 
-    def written(block: Block) -> str:
-        if isinstance(block, Command):
-            return "\n".join(f"    {line}" for line in block.lines())
-        if isinstance(block, str):
-            return escaped(block)
-        return f"**{escaped(block.title)}**\n\n{tabulated(block, 'pipe', escaped)}"
 
-    return "\n\n".join(map(written, blocks))
+def _markdown_block(block: Block) -> str:
+    if isinstance(block, Command):
+        return "\n".join(f"    {line}" for line in block.lines())
+    if isinstance(block, str):
+        return _markdown_value(block)
+    return f"**{_markdown_value(block.title)}**\n\n{format_table(block, 'pipe', _markdown_value)}"
+
+
+def _markdown_value(value: TableValue) -> str:
+    if not isinstance(value, Number):
+        return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", escape_controls(value))
+    if value.best:
+        return str(value).replace(value.text, f"**{value.text}**", 1)
+    return str(value)
 
 
 def as_html(blocks: Sequence[Block]) -> str:
-    def escaped(cell: TableValue) -> str:
-        text = html.escape(escape_controls(str(cell)))
-        return f"<b>{text}</b>" if isinstance(cell, Number) and cell.best else text
-
-    def written(block: Block) -> str:
-        if isinstance(block, str):
-            return f"<pre>{escaped(block)}</pre>" if isinstance(block, Command) else f"<p>{escaped(block)}</p>"
-        return f"<p><b>{escaped(block.title)}</b></p>\n{tabulated(block, 'unsafehtml', escaped)}"
-
+    """Return the blocks as HTML for a notebook."""
+    body = "\n".join(map(_html_block, blocks))
     # Without these classes, a notebook would set what lies between two dollar signs as mathematics.
-    return '<div class="tex2jax_ignore mathjax_ignore">\n' + "\n".join(map(written, blocks)) + "\n</div>"
+    return f'<div class="tex2jax_ignore mathjax_ignore">\n{body}\n</div>'
 
 
-def tabulated(table: Table, style: Any, escaped: Callable[[TableValue], str]) -> str:
+def _html_block(block: Block) -> str:
+    if isinstance(block, Command):
+        return f"<pre>{_html_value(block)}</pre>"
+    if isinstance(block, str):
+        return f"<p>{_html_value(block)}</p>"
+    return f"<p><b>{_html_value(block.title)}</b></p>\n{format_table(block, 'unsafehtml', _html_value)}"
+
+
+def _html_value(value: TableValue) -> str:
+    text = html.escape(escape_controls(str(value)))
+    return f"<b>{text}</b>" if isinstance(value, Number) and value.best else text
+
+
+def format_table(table: Table, style: Any, format_value: Callable[[TableValue], str]) -> str:
+    """Write the table in one of tabulate's styles. All the escaping is left to `format_value`."""
     from tabulate import tabulate
 
-    sides = ["left" if column < table.text else "right" for column in range(len(table.header))]
-    rows = [[escaped(cell) for cell in row] for row in table.rows]
-    header = [escaped(cell) for cell in table.header]
-    return str(tabulate(rows, header, style, disable_numparse=True, colalign=sides if rows else None))
+    alignments = ["left" if column < table.text else "right" for column in range(len(table.header))]
+    header = list(map(format_value, table.header))
+    rows = [list(map(format_value, row)) for row in table.rows]
+    return str(tabulate(rows, header, style, disable_numparse=True, colalign=alignments if rows else None))
 
 
 def as_csv(columns: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    writer = csv.writer(out := io.StringIO(), lineterminator="\n")
-    for values in (columns, *([row[column] for column in columns] for row in rows)):
-        writer.writerow(re.sub(r"^(?=\s*[-=+@])", "'", escape_controls(v)) if isinstance(v, str) else v for v in values)
-    return out.getvalue().removesuffix("\n")
+    output = io.StringIO()
+    writer = csv.writer(output, lineterminator="\n")
+    writer.writerow(map(_csv_value, columns))
+    for row in rows:
+        writer.writerow(_csv_value(row[column]) for column in columns)
+    return output.getvalue().removesuffix("\n")
+
+
+def _csv_value(value: Any) -> Any:
+    """Put an apostrophe in front of text that a spreadsheet would run as a formula."""
+    if not isinstance(value, str):
+        return value
+    text = escape_controls(value)
+    return f"'{text}" if _START_OF_FORMULA.match(text) else text

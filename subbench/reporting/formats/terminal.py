@@ -1,83 +1,152 @@
-"""Blocks as text for a terminal."""
+"""Writes blocks as text that fits the width of a terminal."""
 
 import io
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from textwrap import fill
-from typing import Any
+from typing import TYPE_CHECKING
 
 from subbench.reporting.blocks import Block, Command, Number, Table, TableValue, escape_controls
 
+if TYPE_CHECKING:
+    from rich.table import Table as RichTable
+    from rich.text import Text
+
 _GUTTER = 2
-_NARROWEST_PROSE = 18
+_NARROWEST_TEXT_COLUMN = 18
+_COMMAND_INDENT = "  "
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """A table's values as styled text, with the width of each column."""
+
+    header: Sequence["Text"]
+    groups: Sequence[Sequence[Sequence["Text"]]]
+    widths: list[int]
 
 
 def for_terminal(blocks: Sequence[Block], width: int, styled: bool) -> str:
+    """Return the blocks as text. If it is `styled`, it has the escape codes for bold and dim."""
     from rich.console import Console
     from rich.text import Text
 
-    console = Console(file=(out := io.StringIO()), width=width, force_terminal=styled, force_jupyter=False)
-
-    def wrapped(text: str, style: str = "") -> Text:
-        """A path or a name is never broken, so that it can be copied."""
-        return Text(fill(escape_controls(text), width, break_long_words=False, break_on_hyphens=False), style)
-
+    output = io.StringIO()
+    console = Console(file=output, width=width, force_terminal=styled, force_jupyter=False)
     for block in blocks:
         if isinstance(block, Command):
-            console.print(Text("\n".join(f"  {line}" for line in block.lines(width - 2))), soft_wrap=True, end="\n\n")
+            lines = [_COMMAND_INDENT + line for line in block.lines(width - len(_COMMAND_INDENT))]
+            console.print(Text("\n".join(lines)), soft_wrap=True, end="\n\n")
         elif isinstance(block, str):
-            console.print(wrapped(block), soft_wrap=True, end="\n\n")
+            console.print(Text(_wrap_paragraph(block, width)), soft_wrap=True, end="\n\n")
         else:
-            console.print(wrapped(block.title, "bold"), soft_wrap=True)
-            for part in _rich_tables(block, width):
+            console.print(Text(_wrap_paragraph(block.title, width), "bold"), soft_wrap=True)
+            for part in _fit_table(block, width):
                 console.print(part, crop=False)
                 console.print()
-    return "\n".join(line.rstrip() for line in out.getvalue().rstrip().split("\n"))
+    return "\n".join(line.rstrip() for line in output.getvalue().rstrip().split("\n"))
 
 
-def _rich_tables(table: Table, width: int) -> Iterator[Any]:
-    """If it is too wide, intervals go under their numbers, and then it goes on in another. No number is cut."""
-    from rich import box
-    from rich.cells import cell_len
-    from rich.table import Table as RichTable
+def _wrap_paragraph(text: str, width: int) -> str:
+    """Break the text into lines. A path or a name is never broken, so that it can be copied."""
+    return fill(escape_controls(text), width, break_long_words=False, break_on_hyphens=False)
 
-    def needed(columns: Sequence[int]) -> int:
-        return sum(widths[column] + _GUTTER for column in columns) - _GUTTER
 
-    everything = range(len(table.header))
-    for breaks in (0, 1, 2):
-        groups = [[[_text(cell, breaks) for cell in row] for row in group] for group in [[table.header], *table.groups]]
-        texts = zip(*(row for group in groups for row in group), strict=True)
-        widths = [max(cell_len(line) for cell in column for line in cell.plain.split("\n")) for column in texts]
-        if needed(everything) <= width:
+def _fit_table(table: Table, width: int) -> Iterator["RichTable"]:
+    """Yield the table, in several parts if it is too wide. No number is ever cut.
+
+    Before the table is split, its intervals go under their numbers, and then its prose is broken into lines.
+    """
+    for interval_breaks in (0, 1, 2):
+        layout = _lay_out(table, interval_breaks)
+        if _total_width(layout.widths) <= width:
             break
     if table.wraps is not None:
-        room = width - needed(everything) + widths[table.wraps]
-        widths[table.wraps] = min(widths[table.wraps], max(room, _NARROWEST_PROSE))
-    parts = [list(range(table.keys))]
-    for column in everything[table.keys :]:
-        if len(parts[-1]) > table.keys and needed([*parts[-1], column]) > width:
-            parts.append(list(range(table.keys)))
-        parts[-1].append(column)
-    for columns in parts:
-        # A name that would push even one number off the line is folded.
-        shown, longest = list(widths), max(columns, key=widths.__getitem__)
-        shown[longest] = max(widths[longest] - max(needed(columns) - width, 0), min(widths[longest], _NARROWEST_PROSE))
-        total = needed(columns) - widths[longest] + shown[longest]
-        part = RichTable(box=box.HORIZONTALS, padding=(0, 1, 0, 0), pad_edge=False, show_edge=False, width=total)
-        for column in columns:
-            side: Any = "left" if column < table.text else "right"
-            part.add_column(groups[0][0][column], justify=side, width=shown[column], overflow="fold")
-        for group in groups[1:]:
-            for row in group:
-                part.add_row(*(_folded(row[column], shown[column]) for column in columns))
-            part.add_section()
-        yield part
+        layout.widths[table.wraps] = _narrow_column(layout.widths, table.wraps, width)
+    for columns in _split_columns(layout.widths, table.keys, width):
+        yield _build_part(table, layout, columns, width)
 
 
-def _folded(text: Any, width: int) -> Any:
-    """A name that is too long for its column breaks after a mark such as "/", not within a word."""
+def _lay_out(table: Table, interval_breaks: int) -> _Layout:
     from rich.cells import cell_len
+
+    def style_row(row: Sequence[TableValue]) -> list["Text"]:
+        return [_style_value(value, interval_breaks) for value in row]
+
+    def measure(text: "Text") -> int:
+        return max(map(cell_len, text.plain.split("\n")))
+
+    header = style_row(table.header)
+    groups = [list(map(style_row, group)) for group in table.groups]
+    rows = [row for group in groups for row in group]
+    widths = [max(map(measure, column)) for column in zip(header, *rows, strict=True)]
+    return _Layout(header, groups, widths)
+
+
+def _style_value(value: TableValue, interval_breaks: int) -> "Text":
+    """Style a value. One break puts an interval under its number, and a second puts its high end under the low one."""
+    from rich.text import Text
+
+    if not isinstance(value, Number):
+        return Text(escape_controls(value))
+    interval = f" {value.interval}".replace(" ", "\n", interval_breaks) if value.interval else ""
+    return Text.assemble((value.text, "bold" if value.best else ""), (interval, "dim"))
+
+
+def _total_width(widths: Sequence[int]) -> int:
+    return sum(widths) + _GUTTER * (len(widths) - 1)
+
+
+def _narrow_column(widths: Sequence[int], column: int, width: int) -> int:
+    """Return the width of this column at which all the columns fit, or come as close as leaves it readable."""
+    excess = _total_width(widths) - width
+    return min(widths[column], max(widths[column] - excess, _NARROWEST_TEXT_COLUMN))
+
+
+def _split_columns(widths: Sequence[int], key_count: int, width: int) -> list[list[int]]:
+    """Deal the columns out to parts that fit the width. Each starts with the key columns, and has at least one more."""
+    key_columns = list(range(key_count))
+    parts = [[*key_columns]]
+    for column in range(key_count, len(widths)):
+        fits = _total_width([widths[index] for index in (*parts[-1], column)]) <= width
+        if not fits and parts[-1] != key_columns:
+            parts.append([*key_columns])
+        parts[-1].append(column)
+    return parts
+
+
+def _build_part(table: Table, layout: _Layout, columns: Sequence[int], width: int) -> "RichTable":
+    from rich import box
+    from rich.table import Table as RichTable
+
+    # A name that would push even one number off the line is folded.
+    widths = [layout.widths[column] for column in columns]
+    widest = widths.index(max(widths))
+    widths[widest] = _narrow_column(widths, widest, width)
+    width_by_column = dict(zip(columns, widths, strict=True))
+
+    part = RichTable(
+        box=box.HORIZONTALS, padding=(0, 1, 0, 0), pad_edge=False, show_edge=False, width=_total_width(widths)
+    )
+    for column in columns:
+        part.add_column(
+            layout.header[column],
+            justify="left" if column < table.text else "right",
+            width=width_by_column[column],
+            overflow="fold",
+        )
+    for group in layout.groups:
+        for row in group:
+            part.add_row(*(_fold_name(row[column], width_by_column[column]) for column in columns))
+        part.add_section()
+    return part
+
+
+def _fold_name(text: "Text", width: int) -> "Text":
+    """Break a name that is too long for its column after a mark such as "/", and not within a word."""
+    from rich.cells import cell_len
+    from rich.text import Text
 
     if " " in text.plain or "\n" in text.plain or text.cell_len <= width:
         return text
@@ -86,14 +155,4 @@ def _folded(text: Any, width: int) -> Any:
         if lines[-1] and cell_len(lines[-1] + piece) > width:
             lines.append("")
         lines[-1] += piece
-    return type(text)("\n".join(lines))
-
-
-def _text(cell: TableValue, breaks: int) -> Any:
-    """One break puts an interval under its number. A second puts the high end under the low one."""
-    from rich.text import Text
-
-    if not isinstance(cell, Number):
-        return Text(escape_controls(cell))
-    interval = f" {cell.interval}".replace(" ", "\n", breaks) if cell.interval else ""
-    return Text.assemble((cell.text, "bold" if cell.best else ""), (interval, "dim"))
+    return Text("\n".join(lines))

@@ -1,3 +1,5 @@
+"""Tables in each output format."""
+
 import csv
 
 from subbench.reporting.blocks import Number, Table
@@ -6,19 +8,20 @@ from subbench.reporting.formats.markup import as_csv, as_html, as_markdown
 from subbench.reporting.formats.terminal import for_terminal
 
 
-def table(text):
-    return [Table("title", ["name", "score"], [[[text, "1.0"]]])]
+def table_with_name(name):
+    return [Table("title", ["name", "score"], [[[name, "1.0"]]])]
 
 
 def test_a_terminal_obeys_nothing_in_a_name():
-    shown = for_terminal(table("[red]a:smile:\x1b[2J"), 80, styled=False)
+    shown = for_terminal(table_with_name("[red]a:smile:\x1b[2J"), 80, styled=False)
     assert r"[red]a:smile:\x1b[2J" in shown
 
 
 def test_markup_stays_text():
-    assert "&lt;script&gt;" in as_html(table("<script>"))
-    assert r"a\|b \<i\> \_c\_ d_e" in as_markdown(table("a|b <i> _c_ d_e"))
-    assert r"{[}\%\_\&\$\textbackslash{}" in as_latex(table("[%_&$\\"))
+    assert "&lt;script&gt;" in as_html(table_with_name("<script>"))
+    assert r"a\|b \<i\> \_c\_ d_e" in as_markdown(table_with_name("a|b <i> _c_ d_e"))
+    assert r"{[}\%\_\&\$\textbackslash{}" in as_latex(table_with_name("[%_&$\\"))
+    assert "a-{}-{}-b" in as_latex(table_with_name("a---b"))
 
 
 def test_csv_holds_no_formula_and_keeps_negative_numbers():
