@@ -33,7 +33,7 @@ def report(*stores: Stores, **settings: Any) -> Results:
 
     matrices = load_matrices(store_set, view)
     sections = list(build_sections(matrices))
-    figures = list(figure_files(sections))
+    figures = figure_files(sections)
     files = [(PAGE, render_page(matrices, sections, figures).encode())]
     rows = [{"file": str(folder / PAGE), "shows": "The report"}]
     for figure in figures:

@@ -1,1 +1,1 @@
-"""Charts and heat maps."""
+"""Draws line charts, heat maps and tables with matplotlib."""

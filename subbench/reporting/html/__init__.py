@@ -1,1 +1,1 @@
-"""The page that `subbench report` writes."""
+"""Builds the page that `subbench report` writes."""

@@ -1,69 +1,106 @@
-"""How a study was done: its settings and versions, and a paragraph to paste into a paper."""
+"""Writes a paragraph on how a study was done, to paste into a paper."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
 
-from subbench.analysis.loaded_study import LoadedStudy
 from subbench.analysis.matrix import Matrix
-from subbench.core.design import ALL
+from subbench.core.design import ALL, CONTROL
 from subbench.core.grouping import group_items
-from subbench.core.specs import format_value
 from subbench.core.wording import format_sizes, join_words, plural
-from subbench.reporting.blocks import Table
-from subbench.reporting.figures.charts import metric_name
+from subbench.reporting.figures.charts import abbreviate_metric
 from subbench.reporting.views.sentences import describe_documents, describe_recipe
-from subbench.store.records import ModelRecord, StudyRecord
-from subbench.study.settings import SHARED_SETTINGS
+
+_RECIPE_OPTIONS = ("epochs", "batch_size", "learning_rate", "max_length", "stride")
+
+MatricesByModel = Mapping[str, Sequence[Matrix]]
+"""The keys are the models as the paragraph introduces them, with their recipes."""
 
 
-def methods_paragraph(matrices: Sequence[Matrix]) -> str:
-    """For the complete matrices of one dataset. It tells what was done with each model, not what was planned."""
+def write_methods_paragraph(matrices: Sequence[Matrix]) -> str:
+    """Tell what was done with each model, and not what was planned. The matrices are complete, and of one dataset."""
     first = matrices[0]
     versions = join_words(source.record.versions.get("subbench", "") for source in first.loaded.sources)
-    rules_of = {m.axis.name: "; ".join(f"{name}: {rule}" for name, rule in m.axis.subdomains.items()) for m in matrices}
-    axes = join_words(f"{name} ({rules})" for name, rules in rules_of.items() if name)
+    by_model = group_items(matrices, _introduce_model)
     sentences = [f"We used subbench {versions}, which follows Lyu, Foster and Graham (2022)."]
-    if axes:
-        sentences.append(f"We split {first.study.dataset} into subdomains by {axes}.")
-    by_model = group_items(matrices, lambda matrix: _with_recipe(matrix.model, matrix.trained))
+    sentences += _describe_axes(matrices)
     if first.trained:
-        for samples, models in group_items(by_model, lambda model: _samples(by_model[model], len(rules_of))).items():
-            sentences.append(f"We trained {join_words(models)} on random samples of each subdomain: {samples}.")
-    tests = plural(first.columns.counts[ALL], "test example")
-    if any("held out by document" in note for note in first.study.notes):
-        tests += ", held out from the training data by document,"
-    models_by_metrics = group_items(by_model, lambda model: join_words(map(metric_name, by_model[model])))
+        axis_count = len({matrix.axis.name for matrix in matrices})
+        sentences += _describe_training(by_model, axis_count)
+    sentences += _describe_scoring(by_model, first)
+    sentences += _describe_statistics(matrices)
+    if len({matrix.model.name for matrix in matrices}) > 1:
+        sentences.append(f"{_describe_ranking(matrices)}, with ties from Holm-corrected paired t tests.")
+    return " ".join(sentences)
+
+
+def _introduce_model(matrix: Matrix) -> str:
+    """Return the name of the matrix's model, with its recipe if it was trained."""
+    model = matrix.model
+    if not matrix.trained:
+        return model.name
+    recipe = describe_recipe(model, _RECIPE_OPTIONS)
+    return f"{model.marked_name} ({recipe})" if recipe else model.marked_name
+
+
+def _describe_axes(matrices: Sequence[Matrix]) -> Iterator[str]:
+    axes = {matrix.axis.name: matrix.axis for matrix in matrices if matrix.axis.name}
+    descriptions = []
+    for axis in axes.values():
+        rules = "; ".join(f"{subdomain}: {rule}" for subdomain, rule in axis.subdomains.items())
+        descriptions.append(f"{axis.name} ({rules})")
+    if descriptions:
+        yield f"We split {matrices[0].study.dataset} into subdomains by {join_words(descriptions)}."
+
+
+def _describe_training(by_model: MatricesByModel, axis_count: int) -> Iterator[str]:
+    """Yield a sentence for each set of models that had the same samples."""
+    models_by_samples = group_items(by_model, lambda model: _describe_samples(by_model[model], axis_count))
+    for samples, models in models_by_samples.items():
+        yield f"We trained {join_words(models)} on random samples of each subdomain: {samples}."
+
+
+def _describe_samples(of_model: Sequence[Matrix], axis_count: int) -> str:
+    """List the sizes, seeds and control that one model had on each axis. Axes that had the same are named together."""
+    one_for_each_size = {(matrix.axis.name, matrix.size): matrix for matrix in of_model}.values()
+    axes_by_samples: dict[str, list[str]] = {}
+    for axis, by_size in group_items(one_for_each_size, lambda matrix: matrix.axis.name).items():
+        for seeds_and_control, matrices in group_items(by_size, _describe_seeds_and_control).items():
+            sizes = format_sizes(sorted(matrix.size for matrix in matrices))
+            axes_by_samples.setdefault(f"{sizes} examples, with {seeds_and_control}", []).append(axis)
+    parts = []
+    for samples, axes in axes_by_samples.items():
+        is_every_axis = axis_count > 1 and len(axes) == axis_count
+        parts.append(f"{samples}, on {'every axis' if is_every_axis else join_words(axes)}")
+    return "; ".join(parts)
+
+
+def _describe_seeds_and_control(matrix: Matrix) -> str:
+    seeds = plural(len(matrix.seeds), "seed")
+    return f"{seeds} and a {CONTROL.name} control" if matrix.control else seeds
+
+
+def _describe_scoring(by_model: MatricesByModel, any_matrix: Matrix) -> Iterator[str]:
+    """Yield a sentence for each set of models that were scored by the same metrics."""
+    test = plural(any_matrix.columns.counts[ALL], "test example")
+    if any("held out by document" in note for note in any_matrix.study.notes):
+        test += ", held out from the training data by document,"
+    models_by_metrics = group_items(by_model, lambda model: join_words(map(abbreviate_metric, by_model[model])))
     for metrics, models in models_by_metrics.items():
-        if first.trained:
-            names = join_words(by_model[model][0].model.name for model in models)
-            sentences.append(
-                f"We scored {names if len(models_by_metrics) > 1 else 'each model'} on {tests} by {metrics}."
-            )
+        names = join_words(by_model[model][0].model.name for model in models)
+        if not any_matrix.trained:
+            yield f"We scored {names} on {test} by {metrics}, with no further training."
+        elif len(models_by_metrics) > 1:
+            yield f"We scored {names} on {test} by {metrics}."
         else:
-            sentences.append(f"We scored {join_words(models)} on {tests} by {metrics}, with no further training.")
-    return " ".join([*sentences, *_statistics(matrices)])
+            yield f"We scored each model on {test} by {metrics}."
 
 
-def _samples(of_model: Sequence[Matrix], all_axes: int) -> str:
-    """The sizes, seeds and control that one model had on each axis."""
-    places = {(matrix.axis.name, matrix.size): matrix for matrix in of_model}
-    designs: dict[str, list[str]] = {}
-    for axis, by_size in group_items(places.values(), lambda matrix: matrix.axis.name).items():
-        for (seeds, has_control), alike in group_items(by_size, lambda m: (len(m.seeds), bool(m.control))).items():
-            design = f"{format_sizes(sorted(matrix.size for matrix in alike))} examples, with {plural(seeds, 'seed')}"
-            designs.setdefault(design + (" and a mixed control" if has_control else ""), []).append(axis)
-    return "; ".join(
-        f"{design}, on {'every axis' if len(axes) == all_axes > 1 else join_words(axes)}"
-        for design, axes in designs.items()
-    )
-
-
-def _statistics(matrices: Sequence[Matrix]) -> Iterator[str]:
-    first, seeds = matrices[0], {len(matrix.seeds) for matrix in matrices}
+def _describe_statistics(matrices: Sequence[Matrix]) -> Iterator[str]:
+    first = matrices[0]
+    seed_counts = {len(matrix.seeds) for matrix in matrices}
     documents = f"between test documents (cluster-robust, over {describe_documents(first.columns.documents)})"
     if first.trained:
         yield "The gap is the mean score on the subdomain trained on, minus the mean score on the others."
-    if seeds == {1}:
+    if seed_counts == {1}:
         yield f"Intervals are 95% t intervals from the variance {documents}."
     else:
         yield (
@@ -71,47 +108,13 @@ def _statistics(matrices: Sequence[Matrix]) -> Iterator[str]:
             "Welch–Satterthwaite degrees of freedom."
         )
     yield "As in Agresti and Coull's interval, each subdomain's variance also counts four pseudo-examples."
-    if first.trained and 1 in seeds:
+    if first.trained and 1 in seed_counts:
         yield "With one seed, they do not cover the variance of training."
-    if len({matrix.model.name for matrix in matrices}) > 1:
-        ranked = "Models are ranked by their out-of-subdomain score"
-        if not first.trained:
-            ranked = "Systems are ranked by their " + (
-                "worst subdomain" if any(m.axis.name for m in matrices) else "score"
-            )
-        yield f"{ranked}, with ties from Holm-corrected paired t tests."
 
 
-def _with_recipe(model: ModelRecord, trained: bool) -> str:
-    if not trained:
-        return model.name
-    recipe = describe_recipe(model, ("epochs", "batch_size", "learning_rate", "max_length", "stride"))
-    return f"{model.marked_name} ({recipe})" if recipe else model.marked_name
-
-
-def settings_table(study: StudyRecord, loaded: LoadedStudy) -> Table:
-    settings = {
-        name: value
-        for name, value in study.settings.items()
-        if name not in (*SHARED_SETTINGS, "python_objects", "censored", "suite")
-    }
-    details = [loaded.cells[cell.key].details for cell in study.cells if cell.key in loaded.cells]
-    libraries = sorted({f"{name} {version}" for cell in details for name, version in cell.get("versions", {}).items()})
-    facts = {
-        **settings,
-        **{f"options of {model.name}": model.options for model in study.models},
-        "versions": [*(f"{name} {version}" for name, version in study.versions.items()), *libraries],
-        **{name: sorted({str(cell[name]) for cell in details if name in cell}) for name in ("device", "threads")},
-        "actual precision": sorted({str(cell["precision"]) for cell in details if "precision" in cell}),
-        "hash of the training examples": study.train,
-        "hash of the test examples": study.test,
-    }
-    rows = [[name, text] for name, value in facts.items() if (text := ", ".join(_values(value)))]
-    return Table("Settings and versions", ["setting", "value"], [rows], text=2, wraps=1)
-
-
-def _values(value: Any) -> Iterator[str]:
-    if isinstance(value, dict):
-        yield from (f"{name}={format_value(own)}" for name, own in value.items() if own is not None)
-    elif value is not None:
-        yield from map(format_value, value if isinstance(value, list) else [value])
+def _describe_ranking(matrices: Sequence[Matrix]) -> str:
+    if matrices[0].trained:
+        return "Models are ranked by their out-of-subdomain score"
+    if any(matrix.axis.name for matrix in matrices):
+        return "Systems are ranked by their worst subdomain"
+    return "Systems are ranked by their score"

@@ -1,4 +1,4 @@
-"""A report's HTML page. It holds all that it shows, and asks the network for nothing."""
+"""Renders a report's HTML page. It holds all that it shows, and asks the network for nothing."""
 
 from base64 import b64encode
 from collections.abc import Sequence
@@ -9,78 +9,68 @@ from typing import Any
 import jinja2
 
 from subbench.analysis.leaderboard import build_boards, default_boards
-from subbench.analysis.loaded_study import LoadedStudy
 from subbench.analysis.matrix import Matrix
 from subbench.core.grouping import group_items
+from subbench.core.sequences import unique
+from subbench.core.wording import plural
 from subbench.reporting.blocks import Command, Number, escape_controls
-from subbench.reporting.figures import charts
+from subbench.reporting.figures import charts, draw_chart
 from subbench.reporting.figures.files import FigureFiles
-from subbench.reporting.html import methods, sketches
 from subbench.reporting.html.highlight import highlight_answers
+from subbench.reporting.html.inline_svg import SvgInliner
+from subbench.reporting.html.methods import write_methods_paragraph
 from subbench.reporting.html.sections import Section
+from subbench.reporting.html.study_settings import list_studies
 from subbench.reporting.views import leaderboard, numbers, sentences
-from subbench.reporting.views.notes import studies_of, study_notes
+from subbench.reporting.views.notes import study_notes
 from subbench.reporting.views.rerun_commands import commands_for_missing, commands_to_reproduce
-from subbench.store.records import StudyRecord
 
 QUOTATION_NOTICE = (
     "This report quotes the dataset: passages, questions and answers. Check its licence before you share the page."
 )
 
 
-def render_page(matrices: Sequence[Matrix], stories: Sequence[Section], prints: Sequence[FigureFiles]) -> str:
-    found = build_boards(matrices)
-    shown = default_boards(found)
-    by_data = group_items((matrix for matrix in matrices if matrix.entries), lambda matrix: matrix.study.data)
+def render_page(matrices: Sequence[Matrix], sections: Sequence[Section], figures: Sequence[FigureFiles]) -> str:
+    """Return the page's HTML. It links to the `figures`, whose files are to lie beside it."""
+    boards = build_boards(matrices)
+    main_boards = default_boards(boards)
+    complete_matrices = [matrix for matrix in matrices if matrix.entries]
+    complete_by_data = group_items(complete_matrices, lambda matrix: matrix.study.data)
     script = (files(__package__) / "templates" / "page.js").read_text("utf-8")
-    return (
-        _environment()
-        .get_template("page.html")
-        .render(
-            datasets=list(dict.fromkeys(matrix.study.dataset for matrix in matrices)),
-            quotes=QUOTATION_NOTICE if quotes_dataset(stories) else "",
-            boards=found,
-            featured=shown,
-            stories=stories,
-            prints=prints,
-            notes=study_notes(matrices),
-            missing=list(commands_for_missing(shown, to_share=True)),
-            paragraphs=[methods.methods_paragraph(group) for group in by_data.values()],
-            studies=[(study, methods.settings_table(study, loaded)) for study, loaded in _sources(matrices)],
-            choices=_choices(matrices),
-            script=script,
-            script_hash=b64encode(sha256(script.encode()).digest()).decode(),
-        )
+    template = _make_environment().get_template("page.html")
+    return template.render(
+        datasets=unique(matrix.study.dataset for matrix in matrices),
+        quotation_notice=QUOTATION_NOTICE if quotes_dataset(sections) else "",
+        filter_choices=_list_filter_choices(matrices),
+        boards=boards,
+        main_boards=main_boards,
+        sections=sections,
+        notes=study_notes(matrices),
+        missing=list(commands_for_missing(main_boards, to_share=True)),
+        methods_paragraphs=[write_methods_paragraph(group) for group in complete_by_data.values()],
+        studies=list_studies(matrices),
+        figures=figures,
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
 
 
-def quotes_dataset(stories: Sequence[Section]) -> bool:
-    return any(contrasts.drawn for story in stories for contrasts in story.contrasts)
+def quotes_dataset(sections: Sequence[Section]) -> bool:
+    """Return whether the page will show any of the dataset's text."""
+    return any(examples.drawn for section in sections for examples in section.error_examples)
 
 
-def _sources(matrices: Sequence[Matrix]) -> list[tuple[StudyRecord, LoadedStudy]]:
-    """The studies behind `matrices`, without those that a later one repeats in full."""
-    keys = {key for matrix in matrices for row in matrix.cells.values() for key in row.values()}
-    kept: list[tuple[StudyRecord, set[object]]] = []
-    loaded_by_data = {loaded.record.data: loaded for loaded in studies_of(matrices)}
-    sources = [source.record for loaded in loaded_by_data.values() for source in loaded.sources]
-    for study in sorted(sources, key=lambda study: study.created, reverse=True):
-        work: set[object] = {(cell.axis, cell.key, metric.key) for cell in study.cells for metric in study.metrics}
-        if any(cell.key in keys for cell in study.cells) and not any(work <= other for _, other in kept):
-            kept.append((study, work))
-    return [(study, loaded_by_data[study.data]) for study, _ in reversed(kept)]
-
-
-def _choices(matrices: Sequence[Matrix]) -> dict[str, list[Any]]:
+def _list_filter_choices(matrices: Sequence[Matrix]) -> dict[str, list[Any]]:
     return {
-        "dataset": list(dict.fromkeys(matrix.study.dataset for matrix in matrices)),
-        "axis": list(dict.fromkeys(matrix.axis.name for matrix in matrices if matrix.axis.name)),
-        "metric": list(dict.fromkeys(matrix.metric.name for matrix in matrices)),
-        "size": sorted({matrix.size for matrix in matrices if matrix.size}),
+        "dataset": unique(matrix.study.dataset for matrix in matrices),
+        "axis": unique(matrix.axis.name for matrix in matrices if matrix.axis.name),
+        "metric": unique(matrix.metric.name for matrix in matrices),
+        "size": sorted({matrix.size for matrix in matrices if matrix.trained}),
     }
 
 
-def _environment() -> jinja2.Environment:
+def _make_environment() -> jinja2.Environment:
+    """Return the environment for one page, with all that its templates call."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("subbench.reporting.html"),
         autoescape=True,
@@ -90,13 +80,17 @@ def _environment() -> jinja2.Environment:
     )
     environment.globals.update(
         charts=charts,
-        sentences=sentences,
+        draw_chart=draw_chart,
         leaderboard=leaderboard,
-        sketches=sketches,
-        highlight_answers=highlight_answers,
-        commands_to_reproduce=commands_to_reproduce,
         numbers=numbers,
+        sentences=sentences,
+        commands_to_reproduce=commands_to_reproduce,
+        highlight_answers=highlight_answers,
+        plural=plural,
     )
-    environment.filters.update(plain=escape_controls, grouped="{:,}".format)
-    environment.tests.update(command=lambda block: isinstance(block, Command), score=lambda cell: type(cell) is Number)
+    environment.filters.update(plain=escape_controls, thousands="{:,}".format, inline_svg=SvgInliner().inline)
+    environment.tests.update(
+        command=lambda block: isinstance(block, Command),
+        table_number=lambda value: isinstance(value, Number),
+    )
     return environment

@@ -1,4 +1,4 @@
-"""All that a report has to say about one model on one axis."""
+"""Gathers all that a report has to say about one model on one axis."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,22 +11,31 @@ from subbench.core.grouping import group_items
 
 @dataclass(frozen=True)
 class Section:
-    """`matrices` are those of every size and metric. The rest is about one `matrix` of them, if that is complete."""
+    """One model on one axis, with its `matrices` of every size and metric.
+
+    The `bias` and the `error_examples` are those of the `main_matrix`, if that is trained and complete.
+    """
 
     matrices: Sequence[Matrix]
-    matrix: Matrix
-    habits: PredictionBias | None
-    contrasts: Sequence[ErrorExamples]
+    main_matrix: Matrix
+    bias: PredictionBias | None = None
+    error_examples: Sequence[ErrorExamples] = ()
 
 
-def build_sections(found: Sequence[Matrix]) -> Iterator[Section]:
-    """Each is about the largest complete matrix of the first ranked metric."""
-    groups = group_items(found, lambda matrix: (matrix.study.data, matrix.axis.key, matrix.model.name))
+def build_sections(matrices: Sequence[Matrix]) -> Iterator[Section]:
+    """Yield a section for each model and axis that has any score."""
+    groups = group_items(matrices, lambda matrix: (matrix.study.data, matrix.axis.key, matrix.model.name))
     for group in groups.values():
-        if begun := [matrix for matrix in group if matrix.has_scores]:
-            matrix = max(
-                begun, key=lambda m: (bool(m.entries), bool(m.metric.sign), -m.study.metrics.index(m.metric), m.size)
-            )
-            complete = matrix.trained and bool(matrix.entries)
-            quoted = list(find_error_examples(matrix)) if complete else []
-            yield Section(group, matrix, measure_bias(matrix) if complete else None, quoted)
+        scored = [matrix for matrix in group if matrix.has_scores]
+        if not scored:
+            continue
+        main_matrix = max(scored, key=_preference)
+        if main_matrix.trained and main_matrix.entries:
+            yield Section(group, main_matrix, measure_bias(main_matrix), list(find_error_examples(main_matrix)))
+        else:
+            yield Section(group, main_matrix)
+
+
+def _preference(matrix: Matrix) -> tuple[bool, bool, int, int]:
+    """Prefer a complete matrix, then the first of the metrics that rank models, and then the largest size."""
+    return bool(matrix.entries), bool(matrix.metric.sign), -matrix.study.metrics.index(matrix.metric), matrix.size
