@@ -5,7 +5,7 @@ from html import unescape
 from xml.etree import ElementTree
 
 import pytest
-from fakes import Scripted, fixed, quiz
+from fakes import Parrot, Scripted, fixed, quiz
 
 import subbench
 
@@ -65,6 +65,14 @@ def test_a_store_of_evaluations_has_a_page(tmp_path):
     answers = {example.id: example.answer.text for example in quiz().test}
     subbench.eval(predictions=answers, dataset=quiz(), axis="answer_length", out=tmp_path / "store")
     assert "with no further training" in write_page(tmp_path / "store", tmp_path / "out")
+
+
+def test_a_matrix_is_called_unfinished_only_if_it_lacks_planned_cells(study, tmp_path):
+    with pytest.raises(subbench.StudyFailed):
+        study(model=Parrot(on_long="raise"), control=False, metric="f1")
+    assert "is not finished, so it has no gap yet" in write_page(tmp_path / "store", tmp_path / "failed")
+    study(train_on="long=0.1/0.3", metric="f1", out=tmp_path / "mixtures")
+    assert "is not finished" not in write_page(tmp_path / "mixtures", tmp_path / "finished")
 
 
 def test_a_folder_that_is_no_store_is_named(tmp_path):
