@@ -88,6 +88,7 @@ def desk(tmp_path, monkeypatch, install):
         ]
         WRITERS["squad.json"](tmp_path / "squad" / f"{name}-v1.1.json", examples)
     frame(SAMPLE).assign(topic=["law", "news"] * 100).to_csv("mine.csv", index=False)
+    frame(testing.examples("test", 200)).assign(topic=["law", "news"] * 100).to_csv("test.csv", index=False)
     (tmp_path / "predictions.json").write_text(json.dumps({e.id: "wool" for e in SAMPLE + testing.examples("test")}))
     (tmp_path / "benchmarks").mkdir()
     (tmp_path / "benchmarks" / "results").symlink_to(evidence.STORE)

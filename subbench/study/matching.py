@@ -55,7 +55,7 @@ def match_subdomains(
     total = sum(fewest.values())
     shares = {stratum: count / total for stratum, count in fewest.items()}
 
-    make_up = ", ".join(f"{stratum} {share:.0%}" for stratum, share in shares.items())
+    make_up = ", ".join(f"{stratum} {share:.1%}" for stratum, share in shares.items())
     name = Matching.name_axis(axis.name, second.name)
     notes = [f"{name}: every subdomain is given the same make-up: {make_up}. The column 'all' is not weighted."]
     losses = {split: _share_left_out(counts, subdomains, shares) for split, counts in counts_by_split.items()}
