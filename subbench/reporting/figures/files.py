@@ -1,10 +1,14 @@
-"""Makes the files that lie beside a report's page: figures, their numbers, and the paper's Table 2."""
+"""Makes the files that lie beside a report's page: figures, their numbers, and the paper's Table 2.
+
+A figure and its PDF's font are very many small objects. The garbage collector is paused while each figure is drawn,
+so that it frees them all in one pass afterwards.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from subbench.core.atomic_files import safe_file_name
-from subbench.core.garbage_collection import collector_relaxed
+from subbench.core.garbage_collection import collector_paused
 from subbench.core.grouping import group_items
 from subbench.reporting.blocks import Table, label_group
 from subbench.reporting.figures.charts import build_bias_chart, build_paper_charts
@@ -34,10 +38,9 @@ def figure_files(sections: Sequence[Section]) -> list[FigureFiles]:
         folder = _choose_folder(dataset, model, taken_folders)
         taken_folders.add(folder.casefold())
         caption = f"{of_model[0].main_matrix.model.marked_name} on {dataset}"
-        with collector_relaxed():  # Embedding a font in a PDF makes very many small objects.
-            figures += _draw_charts(of_model, folder, caption)
-            figures += _draw_heat_maps(of_model, folder, caption)
-            figures += _draw_table_2(of_model, folder, caption)
+        figures += _draw_charts(of_model, folder, caption)
+        figures += _draw_heat_maps(of_model, folder, caption)
+        figures += _draw_table_2(of_model, folder, caption)
     return figures
 
 
@@ -58,7 +61,8 @@ def _draw_charts(sections: Sequence[Section], folder: str, caption: str) -> Iter
     for chart in (*build_paper_charts(matrices), *bias_charts):
         rows = chart.list_rows()
         if rows:
-            files = draw_chart_files(chart, caption)
+            with collector_paused():
+                files = draw_chart_files(chart, caption)
             files["csv"] = _encode_text_file(as_csv(list(rows[0]), rows))
             yield FigureFiles(f"{folder}/{safe_file_name(chart.name)}", f"{chart.title}: {caption}", files)
 
@@ -68,7 +72,9 @@ def _draw_heat_maps(sections: Sequence[Section], folder: str, caption: str) -> I
         matrix = section.main_matrix
         name = safe_file_name(f"matrix-{matrix.axis.name}-{matrix.metric.name}")
         shows = f"The matrix of {matrix.axis.name} at size {matrix.size:,}: {caption}"
-        yield FigureFiles(f"{folder}/{name}", shows, draw_heat_map_files(matrix, caption))
+        with collector_paused():
+            files = draw_heat_map_files(matrix, caption)
+        yield FigureFiles(f"{folder}/{name}", shows, files)
 
 
 def _draw_table_2(sections: Sequence[Section], folder: str, caption: str) -> Iterator[FigureFiles]:
@@ -83,7 +89,8 @@ def _draw_table_2(sections: Sequence[Section], folder: str, caption: str) -> Ite
         return
     header = ["axis", "size", "seeds", "trained on", "words"]
     table = Table(f"Mean length of the predicted answers: {caption}", header, groups, text=4)
-    files = draw_table_files(table)
+    with collector_paused():
+        files = draw_table_files(table)
     files["md"] = _encode_text_file(as_markdown([table]))
     files["tex"] = _encode_text_file(as_latex([table]))
     yield FigureFiles(f"{folder}/table-2", table.title, files)
