@@ -66,6 +66,10 @@ class Matrix:
         return [row for row in self.rows if self.trained and (row in mixtures or not self.seeks_the_gap)]
 
     @property
+    def finished_rows_beside_the_gap(self) -> dict[str, MatrixRow]:
+        return {name: row for name in self.rows_beside_the_gap if (row := self.rows[name])}
+
+    @property
     def untrained_row(self) -> MatrixRow | None:
         """The only row of a model that was only tested."""
         return self.rows.get(UNTRAINED.name)

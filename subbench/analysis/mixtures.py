@@ -34,6 +34,11 @@ class MixtureCurve:
         return _is_clear_gain(self.loss, self.matrix.metric.sign)
 
     @property
+    def name_of_others(self) -> str:
+        others = [name for name in self.matrix.design.column_names if name != self.subdomain]
+        return others[0] if len(others) == 1 else "the others"
+
+    @property
     def halfway(self) -> tuple[float, Estimate] | None:
         """The share that comes nearest to recovering half of the loss, and the part that it recovers."""
         recoveries = [(point.share, point.recovered) for point in self.points if point.recovered]

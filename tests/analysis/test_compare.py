@@ -106,3 +106,15 @@ def test_a_share_that_changes_nothing_recovers_nothing(train):
 def test_a_store_of_format_2_opens():
     rows = subbench.leaderboard(Path(__file__).parents[1] / "stores" / "format-2").rows
     assert {(row["matched_on"], row["trained_on"]) for row in rows} == {("random", None), ("random", "long=0.25")}
+
+
+def test_the_report_draws_the_curve_and_says_what_was_trained(train, tmp_path):
+    train("learner", DATA.train, train_on="blue=0/0.05/0.25/0.5", sizes=200)
+    subbench.report(tmp_path / "store", to=tmp_path / "report")
+    page = (tmp_path / "report" / "index.html").read_text("utf-8")
+    assert "25% of blue recovers about half of the loss." in page
+    assert "on blue=0, blue=0.05, blue=0.25 and blue=0.5 of field:colour (200 examples, 3 seeds)" in page
+    assert "--train-on blue=0/0.05/0.25/0.5" in page
+    assert "The gap is" not in page
+    (numbers,) = (tmp_path / "report").rglob("mixture-*.csv")
+    assert [line.split(",")[3] for line in numbers.read_text().splitlines()[1:5]] == ["0.0", "5.0", "25.0", "50.0"]

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 from subbench.analysis.estimates import Estimate
 from subbench.analysis.learning_curves import Comparison, compare_rows, compared_rows, learning_curve
 from subbench.analysis.matrix import Matrix
+from subbench.analysis.mixtures import MixtureCurve
 from subbench.analysis.prediction_bias import BinnedMeans, PredictionBias
 from subbench.core.grouping import group_items
 from subbench.core.sequences import unique
+from subbench.reporting.blocks import escape_controls
 
 _MOST_PANELS_IN_A_ROW = 3
 _METRIC_ABBREVIATIONS = {"f1": "F1", "exact_match": "EM"}
@@ -110,7 +112,7 @@ def build_paper_charts(matrices: Sequence[Matrix]) -> Iterator[Chart]:
     for by_size in groups:
         first = by_size[0]
         f1_stands_in = first.metric.name == "exact_match" and first.axis.name in axes_with_f1
-        if not f1_stands_in:
+        if not f1_stands_in and (first.seeks_the_gap or len(by_size) > 1):
             yield build_learning_curves(by_size)
 
     comparable = [by_size for by_size in groups if _has_two_rows_to_compare(by_size)]
@@ -136,6 +138,21 @@ def build_learning_curves(by_size: BySize) -> Chart:
     prefix = "figure-2" if axis_without_options == "question_type" and metric == "F1" else "curves"
     name = f"{prefix}-{first.axis.name}-{first.metric.name}"
     return Chart(name, f"{metric} by {first.axis.name}", panels, min(_MOST_PANELS_IN_A_ROW, len(panels)))
+
+
+def build_mixture_chart(curve: MixtureCurve) -> Chart:
+    """Return a chart of the scores on a subdomain, and on the others, against its share in training."""
+    matrix = curve.matrix
+    metric = abbreviate_metric(matrix)
+    lines = {
+        curve.subdomain: [_make_point(point.score) for point in curve.points],
+        curve.name_of_others: [_make_point(point.others) for point in curve.points],
+    }
+    percentages = [round(100 * point.share, 6) for point in curve.points]
+    x_label = f"% of {escape_controls(curve.subdomain)} in training"
+    panel = Panel(f"{matrix.size:,} training examples", metric, percentages, lines, x_label=x_label)
+    name = f"mixture-{matrix.axis.name}-{curve.subdomain}-{matrix.metric.name}"
+    return Chart(name, f"{metric} by the share of {curve.subdomain}", [panel], 1, x_column="percent")
 
 
 def _has_two_rows_to_compare(by_size: BySize) -> bool:

@@ -142,4 +142,4 @@ def _set_x_ticks(plot: Axes, x_values: Sequence[float]) -> None:
         plot.xaxis.set_major_locator(FixedLocator(x_values))
     else:
         plot.xaxis.set_major_locator(MaxNLocator(3, integer=True, steps=[1, 2, 4, 5, 10]))
-    plot.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    plot.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}" if max(x_values) > 10 else "{x:.3g}"))

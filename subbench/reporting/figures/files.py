@@ -11,7 +11,7 @@ from subbench.core.atomic_files import safe_file_name
 from subbench.core.garbage_collection import collector_paused
 from subbench.core.grouping import group_items
 from subbench.reporting.blocks import Table, label_group
-from subbench.reporting.figures.charts import build_bias_chart, build_paper_charts
+from subbench.reporting.figures.charts import build_bias_chart, build_mixture_chart, build_paper_charts
 from subbench.reporting.figures.draw_chart import draw_chart_files
 from subbench.reporting.figures.draw_heat_map import draw_heat_map_files
 from subbench.reporting.figures.draw_table import draw_table_files
@@ -58,7 +58,8 @@ def _choose_folder(dataset: str, model: str, taken_folders: Set[str]) -> str:
 def _draw_charts(sections: Sequence[Section], folder: str, caption: str) -> Iterator[FigureFiles]:
     matrices = [matrix for section in sections for matrix in section.matrices]
     bias_charts = [build_bias_chart(section.main_matrix, section.bias) for section in sections if section.bias]
-    for chart in (*build_paper_charts(matrices), *bias_charts):
+    mixture_charts = [build_mixture_chart(curve) for section in sections for curve in section.mixture_curves]
+    for chart in (*build_paper_charts(matrices), *bias_charts, *mixture_charts):
         rows = chart.list_rows()
         if rows:
             with collector_paused():

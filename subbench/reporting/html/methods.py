@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from subbench.analysis.matrix import Matrix
 from subbench.core.design import ALL, CONTROL
 from subbench.core.grouping import group_items
+from subbench.core.sequences import unique
 from subbench.core.wording import format_sizes, join_words, plural
 from subbench.reporting.figures.charts import abbreviate_metric
 from subbench.reporting.views.sentences import describe_documents, describe_recipe
@@ -16,7 +17,7 @@ MatricesByModel = Mapping[str, Sequence[Matrix]]
 
 
 def write_methods_paragraph(matrices: Sequence[Matrix]) -> str:
-    """Tell what was done with each model, and not what was planned. The matrices are complete, and of one dataset."""
+    """Tell what was done with each model, and not what was planned. The matrices are finished, and of one dataset."""
     first = matrices[0]
     versions = join_words(source.record.versions.get("subbench", "") for source in first.loaded.sources)
     by_model = group_items(matrices, _introduce_model)
@@ -24,10 +25,13 @@ def write_methods_paragraph(matrices: Sequence[Matrix]) -> str:
     sentences += _describe_axes(matrices)
     if first.trained:
         axis_count = len({matrix.axis.name for matrix in matrices})
-        sentences += _describe_training(by_model, axis_count)
+        with_a_gap = [matrix for matrix in matrices if matrix.entries]
+        sentences += _describe_training(group_items(with_a_gap, _introduce_model), axis_count)
+        sentences += _describe_other_rows(by_model)
+    sentences += _describe_matching(matrices)
     sentences += _describe_scoring(by_model, first)
     sentences += _describe_statistics(matrices)
-    if len({matrix.model.name for matrix in matrices}) > 1:
+    if len({matrix.model.name for matrix in matrices if matrix.entries}) > 1:
         sentences.append(f"{_describe_ranking(matrices)}, with ties from Holm-corrected paired t tests.")
     return " ".join(sentences)
 
@@ -56,6 +60,30 @@ def _describe_training(by_model: MatricesByModel, axis_count: int) -> Iterator[s
     models_by_samples = group_items(by_model, lambda model: _describe_samples(by_model[model], axis_count))
     for samples, models in models_by_samples.items():
         yield f"We trained {join_words(models)} on random samples of each subdomain: {samples}."
+
+
+def _describe_other_rows(by_model: MatricesByModel) -> Iterator[str]:
+    """Yield a sentence for each model that was trained on mixtures, or on rows that give no gap."""
+    for model, matrices in by_model.items():
+        parts = []
+        for matrix in matrices:
+            rows = matrix.finished_rows_beside_the_gap.items()
+            for seeds, group in group_items(rows, lambda row: len(row[1][ALL].seeds)).items():
+                names = join_words(name for name, _ in group)
+                parts.append(f"{names} of {matrix.axis.name} ({matrix.size:,} examples, {plural(seeds, 'seed')})")
+        if parts:
+            yield f"We trained {model} on {'; '.join(unique(parts))}."
+    rows_run = [name for matrices in by_model.values() for matrix in matrices for name in matrix.rows_beside_the_gap]
+    if any("=" in name for name in rows_run):
+        yield "A number is a subdomain's share of the sample, and the others fill the rest in their natural shares."
+
+
+def _describe_matching(matrices: Sequence[Matrix]) -> Iterator[str]:
+    if any(matrix.axis.matched_on for matrix in matrices):
+        yield (
+            "Where one axis is matched on another, every subdomain has the same make-up on that other axis: training "
+            "samples were drawn to it, and test scores weighted to it."
+        )
 
 
 def _describe_samples(of_model: Sequence[Matrix], axis_count: int) -> str:
@@ -96,9 +124,9 @@ def _describe_scoring(by_model: MatricesByModel, any_matrix: Matrix) -> Iterator
 
 def _describe_statistics(matrices: Sequence[Matrix]) -> Iterator[str]:
     first = matrices[0]
-    seed_counts = {len(matrix.seeds) for matrix in matrices}
+    seed_counts = {len(row[ALL].seeds) for matrix in matrices for row in matrix.rows.values() if row}
     documents = f"between test documents (cluster-robust, over {describe_documents(first.columns.documents)})"
-    if first.trained:
+    if any(matrix.gap for matrix in matrices):
         yield "The gap is the mean score on the subdomain trained on, minus the mean score on the others."
     if seed_counts == {1}:
         yield f"Intervals are 95% t intervals from the variance {documents}."

@@ -8,7 +8,7 @@ from typing import Any
 
 import jinja2
 
-from subbench.analysis.leaderboard import build_boards, default_boards
+from subbench.analysis.leaderboard import build_boards, build_row_boards, default_boards
 from subbench.analysis.matrix import Matrix
 from subbench.core.grouping import group_items
 from subbench.core.sequences import unique
@@ -21,9 +21,10 @@ from subbench.reporting.html.inline_svg import SvgInliner
 from subbench.reporting.html.methods import write_methods_paragraph
 from subbench.reporting.html.sections import Section
 from subbench.reporting.html.study_settings import list_studies
-from subbench.reporting.views import leaderboard, numbers, sentences
+from subbench.reporting.views import factors, leaderboard, mixtures, numbers, sentences
 from subbench.reporting.views.notes import study_notes
 from subbench.reporting.views.rerun_commands import commands_for_missing, commands_to_reproduce
+from subbench.reporting.views.row_boards import tabulate_row_boards
 
 QUOTATION_NOTICE = (
     "This report quotes the dataset: passages, questions and answers. Check its licence before you share the page."
@@ -34,7 +35,7 @@ def render_page(matrices: Sequence[Matrix], sections: Sequence[Section], figures
     """Return the page's HTML. It links to the `figures`, whose files are to lie beside it."""
     boards = build_boards(matrices)
     main_boards = default_boards(boards)
-    complete_matrices = [matrix for matrix in matrices if matrix.entries]
+    complete_matrices = [matrix for matrix in matrices if matrix.entries or matrix.finished_rows_beside_the_gap]
     complete_by_data = group_items(complete_matrices, lambda matrix: matrix.study.data)
     script = (files(__package__) / "templates" / "page.js").read_text("utf-8")
     template = _make_environment().get_template("page.html")
@@ -44,6 +45,7 @@ def render_page(matrices: Sequence[Matrix], sections: Sequence[Section], figures
         filter_choices=_list_filter_choices(matrices),
         boards=boards,
         main_boards=main_boards,
+        row_tables=list(tabulate_row_boards(build_row_boards(matrices))),
         sections=sections,
         notes=study_notes(matrices),
         missing=list(commands_for_missing(main_boards, to_share=True)),
@@ -82,6 +84,8 @@ def _make_environment() -> jinja2.Environment:
         charts=charts,
         draw_chart=draw_chart,
         leaderboard=leaderboard,
+        factors=factors,
+        mixtures=mixtures,
         numbers=numbers,
         sentences=sentences,
         commands_to_reproduce=commands_to_reproduce,

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from subbench.analysis.error_examples import ErrorExamples, find_error_examples
 from subbench.analysis.matrix import Matrix
+from subbench.analysis.mixtures import MixtureCurve, find_mixture_curves
 from subbench.analysis.prediction_bias import PredictionBias, measure_bias
 from subbench.core.grouping import group_items
 
@@ -20,6 +22,14 @@ class Section:
     main_matrix: Matrix
     bias: PredictionBias | None = None
     error_examples: Sequence[ErrorExamples] = ()
+
+    @cached_property
+    def mixture_curves(self) -> list[MixtureCurve]:
+        """Each subdomain's curve at the largest size that has one, by the main matrix's metric."""
+        matrices = [matrix for matrix in self.matrices if matrix.metric == self.main_matrix.metric]
+        matrices.sort(key=lambda matrix: matrix.size)
+        curves = {curve.subdomain: curve for matrix in matrices for curve in find_mixture_curves(matrix)}
+        return list(curves.values())
 
 
 def build_sections(matrices: Sequence[Matrix]) -> Iterator[Section]:

@@ -66,13 +66,7 @@ def curve_table(curve: MixtureCurve) -> Table:
         ]
         for point in curve.points
     ]
-    others = [name for name in matrix.design.column_names if name != curve.subdomain]
-    header = [
-        "share",
-        f"on {curve.subdomain}",
-        "loss recovered",
-        f"on {others[0] if len(others) == 1 else 'the others'}",
-    ]
+    header = ["share", f"on {curve.subdomain}", "loss recovered", f"on {curve.name_of_others}"]
     title = (
         f"{matrix.metric.name} of {matrix.model.marked_name} on {matrix.study.dataset}, by the share of "
         f"{curve.subdomain} ({matrix.axis.name}) among {matrix.size:,} training examples"

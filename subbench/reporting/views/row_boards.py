@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from subbench.analysis.leaderboard import Board
+from subbench.analysis.matrix import Matrix
 from subbench.analysis.mixtures import find_mixture_curves
 from subbench.core.grouping import group_items
+from subbench.core.sequences import unique
 from subbench.core.wording import plural
 from subbench.reporting.blocks import Block, Table, TableValue, label_group
 from subbench.reporting.views.leaderboard import format_ranks, identify_board
@@ -37,20 +39,30 @@ def row_board_rows(board: Board) -> Iterator[dict[str, Any]]:
 
 def show_row_boards(boards: Sequence[Board], every_metric: bool) -> Iterator[Block]:
     """For each axis, yield its mixtures' curves, and a table of the rows that those don't already show."""
+    for group in _group_boards(boards, every_metric):
+        yield from show_curves(_list_matrices(group))
+        yield from tabulate_row_boards(group)
+
+
+def tabulate_row_boards(boards: Sequence[Board]) -> Iterator[Table]:
+    """For each axis and its first metric, yield a table of the rows that rank several models or lie on no curve."""
+    for group in _group_boards(boards, every_metric=False):
+        curves = [curve for matrix in _list_matrices(group) for curve in find_mixture_curves(matrix)]
+        on_a_curve = {(curve.matrix.size, point.row) for curve in curves for point in curve.points}
+        ranked = [board for board in group if board.ranked]
+        shown = [board for board in ranked if len(board.ranked) > 1 or (board.size, board.row) not in on_a_curve]
+        if shown:
+            yield _tabulate(shown)
+
+
+def _group_boards(boards: Sequence[Board], every_metric: bool) -> Iterator[list[Board]]:
     for of_axis in group_items(boards, lambda board: (board.study.data, board.axis.key, board.kind)).values():
         by_metric = list(group_items(of_axis, lambda board: board.metric.key).values())
-        for of_metric in by_metric if every_metric else by_metric[:1]:
-            matrices = list({id(matrix): matrix for board in of_metric for matrix in board.matrices}.values())
-            yield from show_curves(matrices)
-            curves = [curve for matrix in matrices for curve in find_mixture_curves(matrix)]
-            on_a_curve = {(curve.matrix.size, point.row) for curve in curves for point in curve.points}
-            others = [
-                board
-                for board in of_metric
-                if len(board.ranked) > 1 or (board.ranked and (board.size, board.row) not in on_a_curve)
-            ]
-            if others:
-                yield _tabulate(others)
+        yield from by_metric if every_metric else by_metric[:1]
+
+
+def _list_matrices(boards: Sequence[Board]) -> list[Matrix]:
+    return unique(matrix for board in boards for matrix in board.matrices)
 
 
 def explain_row_boards(boards: Sequence[Board]) -> Iterator[str]:
