@@ -47,6 +47,15 @@ def subbench_models():
 NEW_PROCESSES = ["unshare", "--pid", "--mount-proc", "--uts", "--fork", "--kill-child"]
 """All that a command starts under this ends when it does."""
 OFFLINE = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
+USUAL_FLAGS = {
+    "--plugin": "slow.py",
+    "--axis": "answer_length",
+    "--dataset": "demo",
+    "--sizes": "40",
+    "--seeds": "2",
+    "--eval-size": "60",
+    "--format": "json",
+}
 TRIVIAL = ("--model", "slow", "--sizes", "1:340:1", "--seeds", "2", "--eval-size", "10", "--metric", "f1")
 """1,360 cells."""
 
@@ -71,19 +80,13 @@ class Lab:
         return ("--model", "baseline", "--model", encoder, "--learning-rate", "0.01", "--batch-size", "8")
 
     def start(self, *arguments, **environment):
-        usual = "--plugin slow.py --axis answer_length --dataset demo --no-control --sizes 40 --seeds 2 --eval-size 60"
+        """Start a study. An argument takes the place of the usual value of its flag."""
+        command = [*self.prefix, sys.executable, "-m", "subbench", "run", "--no-control", *map(str, arguments)]
+        for flag, value in USUAL_FLAGS.items():
+            if flag not in arguments:
+                command += [flag, value]
         return subprocess.Popen(
-            [
-                *self.prefix,
-                sys.executable,
-                "-m",
-                "subbench",
-                "run",
-                *usual.split(),
-                "--format",
-                "json",
-                *map(str, arguments),
-            ],
+            command,
             cwd=self.folder,
             env=self.environment | environment,
             stdout=subprocess.PIPE,

@@ -6,7 +6,6 @@ import socket
 import subprocess
 import sys
 from contextlib import ExitStack
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
@@ -16,7 +15,7 @@ from clusters import NEW_PROCESSES, OFFLINE, Lab, install_elsewhere, logged, row
 
 import subbench
 
-RAY = Path(sys.executable).with_name("ray")
+RAY = [sys.executable, "-m", "ray.scripts.scripts"]
 QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_AUTH_MODE": "disabled"}
 
 
@@ -99,7 +98,7 @@ def cluster(tmp_path):
         lab = Lab(tmp_path / "driver", ["ip", "netns", "exec", names[0]], RAY_TMPDIR=sessions, **QUIET)
 
         def node(number, *steps, flags, **environment):
-            start = [RAY, "start", "--block", "--num-cpus=1", f"--node-ip-address=10.0.0.{number}", *flags]
+            start = [*RAY, "start", "--block", "--num-cpus=1", f"--node-ip-address=10.0.0.{number}", *flags]
             process = subprocess.Popen(
                 [
                     "ip",
