@@ -26,6 +26,11 @@ def choose_pairs(
     firsts = _narrow(entries, models[:1], datasets[:1])
     seconds = _narrow(entries, models[-1:], datasets[-1:])
     if firsts == seconds:
+        if len(firsts) == 1:
+            raise SubbenchError(
+                f"compare takes two entries, and only {_describe(firsts)} fits. To compare two rows of one model, "
+                "run each --train-on with a label of its own, as in --model baseline:label=before."
+            )
         if len(firsts) != 2:
             raise SubbenchError(
                 f"compare takes two entries, and {len(firsts):,} fit: {_describe(firsts)}. Name two, as in "

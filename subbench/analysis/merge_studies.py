@@ -66,6 +66,7 @@ def _merge(studies: Sequence[StudyRecord], with_older: bool) -> StudyRecord:
     axes, notes = _merge_axes(studies)
     if not with_older:
         notes += _describe_older_results(versions)
+    notes += _describe_renamings(versions, model_names)
     notes += _describe_changed_metrics(studies)
 
     cells: list[CellRecord] = []
@@ -127,6 +128,13 @@ def _describe_older_results(versions: Sequence[ModelVersion]) -> Iterator[str]:
     counts = Counter(version.model.name for version in versions if version.is_outdated)
     for name, count in counts.items():
         yield f"'{name}' stands for its newest result. Left out: {count:,} older, which --older shows."
+
+
+def _describe_renamings(versions: Sequence[ModelVersion], names: Mapping[ModelId, str]) -> Iterator[str]:
+    for version in versions:
+        old_names = [name for _, name in version.ids if name != version.model.name]
+        if old_names and version.ids[0] in names:
+            yield f"'{names[version.ids[0]]}' is the model that earlier studies called {_quote(old_names)}."
 
 
 def _describe_changed_metrics(studies: Sequence[StudyRecord]) -> Iterator[str]:

@@ -34,18 +34,21 @@ def export(**settings: Any) -> Results:
         matched_on = partitioner.partition(second_axis, splits) if second_axis else None
         rows: list[dict[str, Any]] = []
         files = []
+        renewed = []
         notes = list(splits.notes)
         for name, axis in axes.items():
             sets, axis_notes = choose_exported_sets(partitioner.partition(axis, splits), matched_on, splits, study)
             notes += axis_notes
             for set_name, examples_by_split in sets.items():
                 subfolder = f"{safe_file_name(name)}/{safe_file_name(set_name)}"
+                # Rows are added to what is there, so that a mixture and its control can be exported one by one.
+                renewed.append(subfolder if study.train_on else safe_file_name(name))
                 files += [(f"{subfolder}/{file}", content) for file, content in dataset_files(examples_by_split)]
                 for split, examples in examples_by_split.items():
                     file = folder / subfolder / f"{split}.jsonl"
                     values = splits.name, name, split, set_name, len(examples), str(file)
                     rows.append(dict(zip(_COLUMNS, values, strict=True)))
-        write_files(folder, files, renew=map(safe_file_name, axes))
+        write_files(folder, files, renew=unique(renewed))
     lines = [[str(row["file"]), f"{row['count']:,}"] for row in rows]
     table = Table("Written", ["file", "examples"], [lines])
     return Results(_COLUMNS, rows, [table], unique(notes), study.format)

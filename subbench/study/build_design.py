@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from subbench.core.design import CONTROL, Design, Matching, Subdomain, TrainingSet
+from subbench.core.design import BALANCED, CONTROL, Design, Matching, Subdomain, TrainingSet
 from subbench.core.errors import SubbenchError
 from subbench.core.wording import plural
 from subbench.store.records import AxisRecord, Partition
@@ -60,6 +60,12 @@ class DesignedAxis:
             "no test example is in": [part.name for part in left_out if not part.test],
         }
         notes = [f"{self.name}: {reason}: {_list_some(names)}." for reason, names in names_by_reason.items() if names]
+        if any(part.test for part in left_out) and not self.strata:
+            notes.append(f"{self.name}: a study with --train-on mixed gives those small subdomains a column too.")
+        for row in self.design.rows:
+            absent = [name for name in self.design.column_names if name not in row.weights]
+            if row.name == BALANCED and row.role == "mixture" and absent:
+                notes.append(f"{self.name}: too few examples for a part in {BALANCED}: {_list_some(absent)}.")
         unlabelled = self.partition.train.count(None)
         if self.design.all_examples and unlabelled:
             notes.append(f"{self.name}: in no subdomain, so in no row: {plural(unlabelled, 'training example')}.")
@@ -126,8 +132,13 @@ def _choose_rows(
     """Return the rows, and the counts with those subdomains left out that these rows are not tested on."""
     large = [part.name for part in counts if not part.left_out]
     if settings.train_on:
-        offered = large if is_matched else [part.name for part in counts]
-        rows = parse_rows(settings.train_on, axis.name, offered, large)
+        rows = parse_rows(settings.train_on, axis.name, [part.name for part in counts], large)
+        too_small = [name for row in rows for name in row.weights if name not in large]
+        if is_matched and too_small:
+            raise SubbenchError(
+                f"The subdomain '{too_small[0]}' of '{axis.name}' has too few examples to be matched. "
+                "Leave out --match, or give a smaller --sizes."
+            )
     else:
         rows = [TrainingSet.of_subdomain(name) for name in large]
         if settings.control:
@@ -158,7 +169,15 @@ def _fit_sizes(
             f"The size {largest_size:,} is too large: {_explain_capacity(axis, smallest, capacity, counts)}. "
             f"The largest that fits is --sizes {capacity}."
         )
-    return sorted({min(size, capacity) for size in settings.fixed_sizes})
+    sizes = sorted({min(size, capacity) for size in settings.fixed_sizes})
+    for row in rows:
+        smallest_share = min((share for share in row.weights.values() if share), default=1)
+        if sizes and smallest_share * sizes[-1] < 0.5:
+            raise SubbenchError(
+                f"The row '{row.name}' has a share that comes to no example at size {sizes[-1]:,}. "
+                "Give a larger share, or larger --sizes."
+            )
+    return sizes
 
 
 def _explain_capacity(axis: str, row: TrainingSet, capacity: int, counts: Sequence[SubdomainCounts]) -> str:

@@ -61,7 +61,14 @@ def match_subdomains(
     losses = {split: _share_left_out(counts, subdomains, shares) for split, counts in counts_by_split.items()}
     if any(losses.values()):
         amounts = join_words(f"{share:.1%} of the {split} examples" for split, share in losses.items())
-        notes.append(f"{name}: left out, since some subdomain has nothing like them: {amounts}.")
+        dropped = [stratum for stratum in second.partition.rules if stratum not in shares]
+        which = f" (those in {join_words(dropped)})" if dropped else ""
+        test_losses = {subdomain: _share_left_out(tested, [subdomain], shares) for subdomain in subdomains}
+        most_affected = max(test_losses, key=test_losses.__getitem__)
+        notes.append(
+            f"{name}: left out, since some subdomain has nothing like them: {amounts}{which}. "
+            f"Of the test examples of {most_affected}, that is {test_losses[most_affected]:.1%}."
+        )
     return Strata(second.name, second.partition, subdomains, shares, [*second.partition.notes, *notes])
 
 

@@ -63,7 +63,7 @@ def _mixture(shares: dict[str, Decimal], subdomains: Sequence[str]) -> TrainingS
     name = ",".join(f"{subdomain}={share.normalize():f}" for subdomain, share in shares.items())
     total = sum(shares.values())
     if total > 1:
-        raise SubbenchError(f"The shares of --train-on {name} come to over 1. Write 5% as 0.05.")
+        raise SubbenchError(f"The shares of --train-on {name} come to over 1. A share is a fraction, such as 0.05.")
     if total < 1 and len(shares) == len(subdomains):
         raise SubbenchError(f"The shares of --train-on {name} come to under 1, and no subdomain is left for the rest.")
     return TrainingSet(name, "mixture", {subdomain: float(share) for subdomain, share in shares.items()})

@@ -118,3 +118,11 @@ def test_the_report_draws_the_curve_and_says_what_was_trained(train, tmp_path):
     assert "The gap is" not in page
     (numbers,) = (tmp_path / "report").rglob("mixture-*.csv")
     assert [line.split(",")[3] for line in numbers.read_text().splitlines()[1:5]] == ["0.0", "5.0", "25.0", "50.0"]
+
+
+def test_two_rows_of_one_model_keep_their_labels(tmp_path):
+    for label, row in ("before", "a"), ("after", "b"):
+        settings = {"dataset": "demo", "axis": "random", "sizes": 20, "eval_size": 40, "seeds": 2, "metric": "f1"}
+        subbench.run(model=f"baseline:label={label}", train_on=row, out=tmp_path / "store", **settings)
+    rows = subbench.compare(tmp_path / "store", model=["before", "after"]).rows
+    assert {(row["trained_on"], row["second_trained_on"]) for row in rows} == {("a", "b")}

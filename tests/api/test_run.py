@@ -38,7 +38,7 @@ def test_rows_have_the_promised_columns(study):
     promised = (
         "dataset axis model trained_on size tested_on metric score low high count seeds gap gap_low gap_high verdict"
     )
-    assert list(study().to_pandas()) == promised.split()
+    assert list(study().to_pandas()) == [*promised.split(), "matched_on"]
 
 
 def test_the_control_draws_from_all_subdomains_and_stays_out_of_the_gap(study):

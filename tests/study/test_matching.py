@@ -69,7 +69,7 @@ def test_a_stratum_that_one_subdomain_lacks_is_left_out_and_counted(by_colour):
 
     data = Toy(with_flat_reds(DATA.train), with_flat_reds(DATA.test))
     results = by_colour(model=BY_SHAPE, dataset=data, match="field:shape")
-    assert "10.0% of the training examples and 10.0% of the test examples" in " ".join(results.notes)
+    assert "10.0% of the training examples and 10.0% of the test examples (those in flat)" in " ".join(results.notes)
     counts = {row["tested_on"]: row["count"] for row in results.rows}
     assert (counts["red"] + counts["blue"], counts["all"]) == (1800, 2000)
 

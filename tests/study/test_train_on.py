@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from fakes import RUNS, Toy, examples
@@ -20,6 +21,10 @@ def no_earlier_runs():
 
 def samples():
     return [[example.id for example in sample] for sample, _, _ in RUNS]
+
+
+def read_ids(file):
+    return [json.loads(line)["id"] for line in Path(file).read_text().splitlines()]
 
 
 def long_counts():
@@ -73,12 +78,15 @@ def test_all_is_everything_that_a_row_has(study):
 def test_a_subdomain_too_small_to_train_on_is_still_tested_on(study):
     results = study(dataset=Toy(train=examples("train", 199, 1)), train_on="mixed", sizes="all")
     assert {row["tested_on"] for row in results.rows} == {"short", "long", "all"}
+    balanced = study(dataset=Toy(train=examples("train", 199, 1)), train_on="balanced")
+    assert "too few examples for a part in balanced: long." in " ".join(balanced.notes)
 
 
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
         ({"train_on": "long=0.9", "sizes": 80}, "filled only to 44 .*'long' has 40.*--sizes 44"),
+        ({"train_on": "long=0.01"}, "comes to no example at size 10"),
         ({"train_on": "long=5"}, "come to over 1"),
         ({"train_on": "long=0.6,short=0.6"}, "come to over 1"),
         ({"train_on": "long=0.3,short=0.3"}, "no subdomain is left for the rest"),
@@ -97,9 +105,11 @@ def test_a_row_that_cannot_be_drawn_is_refused_before_training(study, changes, m
 def test_export_writes_the_very_sample(study, tmp_path):
     study(train_on="long=0.25", sizes=20)
     written = subbench.export(dataset=Toy(), axis="answer_length", train_on="long=0.25", sizes=20, to=tmp_path / "mix")
-    ids = {row["split"]: [json.loads(line)["id"] for line in open(row["file"])] for row in written.rows}  # noqa: PTH123, SIM115
+    ids = {row["split"]: read_ids(row["file"]) for row in written.rows}
     assert ids["train"] == samples()[0]
     assert len(ids["test"]) == 10
+    subbench.export(dataset=Toy(), axis="answer_length", train_on="mixed", sizes=20, to=tmp_path / "mix")
+    assert {file.parent.name for file in (tmp_path / "mix").rglob("train.jsonl")} == {"long-0.25", "mixed"}
 
 
 @given(st.lists(st.tuples(st.integers(0, 60), st.integers(1, 20)), min_size=2, max_size=4))

@@ -147,5 +147,8 @@ def _explain(comparisons: Sequence[RowComparison]) -> Iterator[str]:
             f"{', and with the variance between seeds' if is_trained else ''}. "
             "Verdicts are corrected for the number of subdomains, so they ask for more than the interval does."
         )
+        if comparison.axis.name:
+            rules = [f"{name} ({rule})" for name, rule in comparison.axis.subdomains.items()]
+            yield f"Both are cut by the first one's subdomains of {comparison.axis.name}: {', '.join(rules)}."
         if comparison.metric.sign and not comparison.columns[0].verdict:
             yield "One seed says nothing about the noise of training, and earns no verdict: raise --seeds."

@@ -10,6 +10,8 @@ from subbench.core.wording import plural
 from subbench.reporting.blocks import Block, Table, TableValue
 from subbench.reporting.views.numbers import NO_VALUE, format_estimate, format_score
 
+_WIDEST_SURE_INTERVAL = 0.75
+"""A part of the loss whose interval is wider is not put into words."""
 _PARTS_IN_WORDS = {
     0.0: "almost none",
     0.1: "about a tenth",
@@ -51,6 +53,12 @@ def explain_curve(curve: MixtureCurve) -> str:
     if curve.halfway is None:
         return f"More of {subdomain} helps. {ends}{caution}"
     share, recovered = curve.halfway
+    low, high = recovered.interval()
+    if low is None or high is None or high - low > _WIDEST_SURE_INTERVAL:
+        return (
+            f"More of {subdomain} helps, but how much is enough is uncertain: {format_share(share)} recovers "
+            f"{_format_recovered(recovered)} of the loss. {ends}{caution}"
+        )
     nearest = min(_PARTS_IN_WORDS, key=lambda part: abs(part - recovered.value))
     return f"{format_share(share)} of {subdomain} recovers {_PARTS_IN_WORDS[nearest]} of the loss. {ends}{caution}"
 
