@@ -9,7 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from subbench.core.errors import SubbenchError, cause_of
-from subbench.training.kernels.attention import PACKED_ATTENTION, Attend, attend_one_by_one, attend_together
+from subbench.training.kernels.attention import PACKED_ATTENTION, Attend, attend_together
+from subbench.training.kernels.cpu_attention import attend_one_by_one
 from subbench.training.kernels.dropout import use_fast_dropout
 from subbench.training.loading import quietly
 from subbench.training.packing import Packing, Row

@@ -21,6 +21,12 @@ def upload(values: NDArray[Any], device: torch.device) -> Tensor:
     return tensor.to(device)
 
 
+def mask_within_reach(length: int, reach: int, device: torch.device) -> Tensor:
+    """Return [length, length]: true where two positions are less than `reach` apart."""
+    positions = torch.arange(length, device=device)
+    return (positions[:, None] - positions).abs() < reach
+
+
 class Packing:
     """Says where each window lies in a flat row of tokens."""
 

@@ -1,4 +1,4 @@
-"""Attention that keeps the windows of a packed row apart, in one version for each kind of device.
+"""Attention that keeps the windows of a packed row apart. The version for a CPU is in `cpu_attention.py`.
 
 Queries, keys, values and results have the shape [tokens, heads, head size]. With a `reach`, a token sees only those
 that are less far away than that.
@@ -11,30 +11,11 @@ import torch
 from torch import Tensor, nn
 from transformers import AttentionInterface
 
-from subbench.training.kernels.dropout import draw_keep_mask
-from subbench.training.packing import Packing
+from subbench.training.packing import Packing, mask_within_reach
 
 PACKED_ATTENTION = "subbench_packed"
 """The name by which transformers knows this attention."""
 Attend = Callable[[Tensor, Tensor, Tensor, Packing, float, float, int | None], Tensor]
-
-# oneDNN compiles a kernel for each new shape, which takes as long as ten products, and softmax is slow on odd ends.
-_LENGTH_MULTIPLE = 16
-
-
-def attend_one_by_one(
-    query: Tensor, key: Tensor, value: Tensor, packing: Packing, scale: float, dropout_rate: float, reach: int | None
-) -> Tensor:
-    """Attend on a CPU, where SDPA has no kernel with dropout, and its kernel without is slower than this."""
-    queries = (query * scale).split(packing.lengths)
-    keys = key.split(packing.lengths)
-    values = value.split(packing.lengths)
-    outputs = [
-        _attend_in_window(window_query, window_key, window_value, dropout_rate, reach)
-        for window_query, window_key, window_value in zip(queries, keys, values, strict=True)
-    ]
-    output = torch.cat(outputs)
-    return output / (1 - dropout_rate) if 0 < dropout_rate < 1 else output
 
 
 def attend_together(
@@ -45,7 +26,7 @@ def attend_together(
     if reach is not None:
         # Padding far from any real token must still attend to something, or its gradient is NaN.
         query_is_padding = ~packing.mask[:, None, :, None]
-        mask = (mask & _mask_within_reach(packing.width, reach, query.device)) | query_is_padding
+        mask = (mask & mask_within_reach(packing.width, reach, query.device)) | query_is_padding
     query, key, value = (packing.pad(tensor).transpose(1, 2) for tensor in (query, key, value))
     output = nn.functional.scaled_dot_product_attention(query, key, value, mask, dropout_p=dropout_rate, scale=scale)
     return packing.flatten(output.transpose(1, 2))
@@ -76,33 +57,6 @@ def attend_unpadded(
         window_size_right=tokens_on_each_side,
     )
     return outputs[0]
-
-
-def _attend_in_window(query: Tensor, key: Tensor, value: Tensor, dropout_rate: float, reach: int | None) -> Tensor:
-    """The caller scales the query beforehand, and makes up for the dropped weights afterwards."""
-    length = len(query)
-    padding = -length % _LENGTH_MULTIPLE
-    query, key, value = (_pad_with_heads_first(tensor, padding) for tensor in (query, key, value))
-    scores = query.bmm(key.mT)
-    # Autograd needn't see the masking: softmax gives a weight of zero no gradient.
-    untracked_scores = scores.detach()
-    lowest_score = torch.finfo(scores.dtype).min
-    untracked_scores[..., length:] = lowest_score
-    if reach is not None:
-        untracked_scores.masked_fill_(~_mask_within_reach(length + padding, reach, query.device), lowest_score)
-    weights = scores.softmax(-1)
-    if dropout_rate:
-        weights = weights * draw_keep_mask(weights, dropout_rate)
-    return weights.bmm(value)[:, :length].transpose(0, 1)
-
-
-def _pad_with_heads_first(tensor: Tensor, padding: int) -> Tensor:
-    return nn.functional.pad(tensor.transpose(0, 1), (0, 0, 0, padding)).contiguous()
-
-
-def _mask_within_reach(length: int, reach: int, device: torch.device) -> Tensor:
-    positions = torch.arange(length, device=device)
-    return (positions[:, None] - positions).abs() < reach
 
 
 def _packed_attention(

@@ -30,7 +30,6 @@ def speed_up(model: nn.Module, dtype: torch.dtype, tokens_per_pass: int) -> Iter
         return output.to(dtype)
 
     with ExitStack() as undo:
-        _release_memory()
         prepacking_pays = _prepacking_pays(dtype)
         for module in model.modules():
             if isinstance(module, nn.LayerNorm):

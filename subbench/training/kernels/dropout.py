@@ -1,35 +1,55 @@
-"""Dropout from raw random bits. On a CPU, torch's own takes a fifth of a training step."""
+"""Dropout that draws only the places to drop. On a CPU, torch's own takes a fifth of a training step."""
 
-from math import ceil, log
+from math import log
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 
-def draw_keep_mask(values: Tensor, rate: float) -> Tensor:
-    """Return ones in the shape of `values`, of which each is zero with probability `rate`. torch's seed decides."""
+def draw_dropped_places(count: int, rate: float) -> Tensor:
+    """Return places below `count`, some of them twice. torch's seed decides which.
+
+    Each place is among them with probability `rate`, whatever the others do: a Poisson number of uniform hits gives
+    every place an independent Poisson number of its own.
+    """
     if rate >= 1:
-        return torch.zeros_like(values)
-    count = values.numel()
+        return torch.arange(count)
     seed = int(torch.randint(2**62, ()))
     generator = np.random.Generator(np.random.SFC64(seed))
-    random_words = generator.bit_generator.random_raw(ceil(count / 8))
-    random_bytes = random_words.view(np.uint8)[:count]
-    threshold = int(rate * 256)
-    keep = random_bytes >= threshold
-    # One byte each falls short of the rate by under 1/256. A Poisson number of uniform hits makes that up exactly.
-    hit_count = generator.poisson(count * log((1 - threshold / 256) / (1 - rate)))
-    keep[generator.integers(count, size=hit_count)] = False
-    return torch.from_numpy(keep.view(np.uint8)).view(values.shape).to(values.dtype)
+    hit_count = generator.poisson(-count * log(1 - rate))
+    return torch.from_numpy(generator.integers(count, size=hit_count))
+
+
+def zero_places(values: Tensor, places: Tensor) -> Tensor:
+    """Set `places` of a contiguous tensor to zero, in place, and return the tensor."""
+    values.view(-1).index_fill_(0, places, 0)
+    return values
 
 
 def apply_dropout(values: Tensor, rate: float) -> Tensor:
     """Do what `torch.nn.functional.dropout` does."""
     if values.device.type != "cpu" or not 0 < rate < 1:
         return nn.functional.dropout(values, rate)
-    # The scale stays out of the mask, where bf16 would round it and bias every activation.
-    return (values * draw_keep_mask(values, rate)).mul_(1 / (1 - rate))
+    output: Tensor = _Dropout.apply(values, rate)  # type: ignore[no-untyped-call]
+    return output
+
+
+class _Dropout(torch.autograd.Function):
+    """Autograd's own way back through `zero_places` would copy the gradient three times."""
+
+    @staticmethod
+    def forward(context: Any, values: Tensor, rate: float) -> Tensor:
+        places = draw_dropped_places(values.numel(), rate)
+        context.scale = 1 / (1 - rate)
+        context.save_for_backward(places)
+        return zero_places(values.contiguous() * context.scale, places)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        (places,) = context.saved_tensors
+        return zero_places(gradient.contiguous() * context.scale, places), None
 
 
 class FastDropout(nn.Dropout):
