@@ -1,10 +1,7 @@
 """Runs a stock model faster on a CPU, and leaves it as it was."""
 
-import ctypes
 import os
 import platform
-import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -13,13 +10,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from subbench.training.kernels.heap import reuse_freed_memory
+
 # oneDNN, and torch above it, keep kernels for the last 1,024 shapes, at nearly a megabyte each. A row's length
 # hardly ever recurs, and attention needs under 200. Both read these at their first product.
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
 os.environ.setdefault("LRU_CACHE_CAPACITY", "256")
-
-_SECONDS_BETWEEN_RELEASES = 10
-_last_release_time = 0.0
 
 
 @contextmanager
@@ -30,6 +26,7 @@ def speed_up(model: nn.Module, dtype: torch.dtype, tokens_per_pass: int) -> Iter
         return output.to(dtype)
 
     with ExitStack() as undo:
+        reuse_freed_memory()
         prepacking_pays = _prepacking_pays(dtype)
         for module in model.modules():
             if isinstance(module, nn.LayerNorm):
@@ -44,20 +41,6 @@ def speed_up(model: nn.Module, dtype: torch.dtype, tokens_per_pass: int) -> Iter
                 vars(module)["forward"] = _build_prepacked_forward(module, dtype, tokens_per_pass)
                 undo.callback(delattr, module, "forward")
         yield
-
-
-def _release_memory() -> None:
-    """Give back the gigabytes of holes that passes of ever new lengths leave in glibc's heap.
-
-    It is done only now and then, because the next pass must fault those pages in again.
-    """
-    global _last_release_time
-    if sys.platform != "linux" or time.monotonic() - _last_release_time <= _SECONDS_BETWEEN_RELEASES:
-        return
-    malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None)  # musl lacks it.
-    if malloc_trim:
-        malloc_trim(0)
-        _last_release_time = time.monotonic()
 
 
 def _prepacking_pays(dtype: torch.dtype) -> bool:

@@ -19,8 +19,8 @@ from subbench.training.packing import Packing, mask_within_reach
 # oneDNN compiles a kernel for each new shape, which takes as long as ten products, and loops are slow on odd ends.
 _LENGTH_MULTIPLE = 16
 # fp32 and bf16 both hold powers of two from -126 to 127. These limits leave room for the products that follow.
-_SMALLEST_SAFE_SUM = 2.0**-90
-_LARGEST_SAFE_SUM = 2.0**90
+_SMALLEST_SAFE_SUM = 2.0**-100
+_LARGEST_SAFE_SUM = 2.0**100
 
 
 def attend_one_by_one(
@@ -103,9 +103,8 @@ class _Attention(torch.autograd.Function):
             powers, sums = _exponentiate_scores(query, key, length, reach)
             weights = powers.div_(sums)
             dropped_places = draw_dropped_places(weights.numel(), dropout_rate)
-            kept_weights = zero_places(weights.clone(), dropped_places)
-            torch.bmm(kept_weights, value, out=output)
-            saved += [weights, dropped_places, kept_weights]
+            torch.bmm(zero_places(weights.clone(), dropped_places), value, out=output)
+            saved += [weights, dropped_places]
         context.blocks = blocks
         context.save_for_backward(*saved)
         return blocks.to_packed(outputs)
@@ -118,7 +117,8 @@ class _Attention(torch.autograd.Function):
         windows = blocks.split(queries, keys, values, blocks.from_packed(packed_gradient), *gradients)
         for number, window in enumerate(windows):
             query, key, value, output_gradient, query_gradient, key_gradient, value_gradient = window
-            weights, dropped_places, kept_weights = saved_by_windows[3 * number : 3 * number + 3]
+            weights, dropped_places = saved_by_windows[2 * number : 2 * number + 2]
+            kept_weights = zero_places(weights.clone(), dropped_places)  # This takes less memory than saving them.
             torch.bmm(kept_weights.mT, output_gradient, out=value_gradient)
             weight_gradient = zero_places(output_gradient.bmm(value.mT), dropped_places)
             score_gradient = torch._softmax_backward_data(weight_gradient, weights, -1, weights.dtype)
