@@ -1,7 +1,9 @@
 """Times subbench beside stock Hugging Face set-ups, in turn, on the same examples and threads."""
 
 import argparse
+import sys
 
+from benchmarks.speed.measuring_process import MeasurementFailed
 from benchmarks.speed.parts import PARTS
 from subbench.reporting.formats.markup import as_markdown
 
@@ -13,9 +15,10 @@ def parse_flags() -> argparse.Namespace:
     add = parser.add_argument
     add("--part", nargs="+", choices=tuple(PARTS), default=tuple(PARTS), help="what to measure")
     add("--model", nargs="+", default=["bert", "minilm"], help="these two, a hub id or a folder")
-    add("--dataset", nargs="+", default=["squad", "newsqa"], help="steps needs only their test split")
+    add("--dataset", nargs="+", default=["squad", "newsqa"], help="names, or files that a test is held out of")
     add("--setup", nargs="+", default=["paper", "tuned", "subbench"], help="tuned:train_batch=2 tries other settings")
     add("--rounds", type=int, default=3, help="measurements of each set-up, or seeds for quality")
+    add("--precision", default="auto", choices=("auto", "fp32", "bf16"), help="for steps and study")
     add("--windows", type=int, default=48, help="for steps")
     add("--size", type=int, default=720, help="for study: training examples in a cell")
     add("--eval-size", type=int, default=480, help="for study: test examples")
@@ -32,4 +35,7 @@ def main() -> None:
             print(as_markdown([block]), end="\n\n", flush=True)
 
 
-main()
+try:
+    main()
+except MeasurementFailed as failure:
+    sys.exit(str(failure))

@@ -26,21 +26,17 @@ class FloorRunner:
         self.windower = Windower(load_tokenizer(folder), recipe.max_length, recipe.stride)
         model, _ = load_model(folder, recipe.max_length)
         self.encoder = model.base_model
-        device = plain_accelerator().device
-        precision = actual_precision(recipe.precision, device)
-        self.peak_rate = measure_peak_rate(device, DTYPES[precision])
-        self.hardware = (
-            f"{device_name(device)}, {torch.get_num_threads()} threads, {precision}, torch {torch.__version__}"
-        )
+        self.device = plain_accelerator().device
+        self.precision = actual_precision(recipe.precision, self.device)
 
     def run(self, sample: Sequence[Example], test: Sequence[Example], seed: int) -> list[str]:
+        peak_rate = measure_peak_rate(self.device, DTYPES[self.precision])
         # A backward pass costs as much as two forward ones.
         training_operations = 3 * self.recipe.epochs * self.count_operations(sample)
-        seconds = {
-            "training": training_operations / self.peak_rate,
-            "predicting": self.count_operations(test) / self.peak_rate,
-        }
-        monitor.record(floor=seconds, gigaflops=self.peak_rate / 1e9, hardware=self.hardware)
+        seconds = {"training": training_operations / peak_rate, "predicting": self.count_operations(test) / peak_rate}
+        threads = torch.get_num_threads()
+        hardware = f"{device_name(self.device)}, {threads} threads, {self.precision}, torch {torch.__version__}"
+        monitor.record(floor=seconds, gigaflops=peak_rate / 1e9, hardware=hardware)
         return [example.context[:1] for example in test]
 
     def count_operations(self, examples: Sequence[Example]) -> int:

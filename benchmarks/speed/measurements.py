@@ -1,4 +1,4 @@
-"""Takes one measurement, in a process of its own. It takes its arguments as JSON, and prints its result as JSON."""
+"""Measures one set-up, in a process of its own. It takes its arguments as JSON, and prints each result as JSON."""
 
 import json
 import resource
@@ -12,6 +12,7 @@ from typing import Any
 from unittest.mock import patch
 
 import subbench
+from benchmarks.speed.measuring_process import RESULT_PREFIX
 from benchmarks.speed.setups import build_setup
 from subbench.core.monitor import Monitor, Progress
 from subbench.registry.registry import Registry
@@ -22,11 +23,9 @@ _WARM_UP_WINDOWS = 8
 _WINDOWS_THAT_SUGGEST_A_GPU = 1000
 
 
-def measure_steps(setup: str, model: str, dataset: str, windows: int) -> dict[str, Any]:
-    """Train for one epoch on dev examples that make about `windows` windows, then predict them."""
-    import torch
-
-    runner: Any = build_setup(setup, model, epochs=1).load()
+def serve_steps(setup: str, model: str, dataset: str, windows: int, precision: str) -> None:
+    """Warm up and print an empty result. Then time dev examples of about `windows` windows for each line of input."""
+    runner: Any = build_setup(setup, model, epochs=1, precision=precision).load()
     test = SplitLoader(Registry()).load(settings_for("eval", {"test": dataset})).test
     candidates = [test.examples[index] for index in test.shuffle("speed")[:windows]]
     candidate_windows = runner.windower.cut(candidates)
@@ -36,6 +35,14 @@ def measure_steps(setup: str, model: str, dataset: str, windows: int) -> dict[st
     else:
         warm_up = candidates[: candidate_windows[_WARM_UP_WINDOWS].index + 1]
     runner.run(warm_up, warm_up, 0)
+    _print_result({})
+    for _ in sys.stdin:
+        _print_result(_time_steps(runner, examples))
+
+
+def _time_steps(runner: Any, examples: Sequence[subbench.Example]) -> dict[str, Any]:
+    """Train for one epoch on the examples, then predict them."""
+    import torch
 
     start_times: dict[str, float] = {}
 
@@ -57,10 +64,10 @@ def measure_steps(setup: str, model: str, dataset: str, windows: int) -> dict[st
     }
 
 
-def measure_study(setup: str, model: str, dataset: str, **settings: Any) -> dict[str, Any]:
+def measure_study(setup: str, model: str, dataset: str, precision: str = "auto", **settings: Any) -> dict[str, Any]:
     """Run two cells for each seed, from nothing to the table."""
     with TemporaryDirectory() as out:
-        encoder = build_setup(setup, model, epochs=1)
+        encoder = build_setup(setup, model, epochs=1, precision=precision)
         results = subbench.run(
             axis="answer_length", model=encoder, dataset=dataset, control=False, out=out, quiet=True, **settings
         )
@@ -145,13 +152,28 @@ def measure_quality(setup: str, model: str, dataset: str, seed: int, out: str) -
 
 
 def _peak_gigabytes() -> float:
-    peak = max(resource.getrusage(kind).ru_maxrss for kind in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    """Return the peak memory of this process, or of its largest worker if that is more."""
+    return max(_read_own_peak_bytes(), _read_peak_bytes(resource.RUSAGE_CHILDREN)) / 1e9
+
+
+def _read_own_peak_bytes() -> int:
+    if sys.platform != "linux":
+        return _read_peak_bytes(resource.RUSAGE_SELF)
+    # On Linux, `getrusage` starts from the peak of the process that started this one.
+    kilobytes = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
+    return 1024 * int(kilobytes)
+
+
+def _read_peak_bytes(who: int) -> int:
     bytes_per_unit = 1 if sys.platform == "darwin" else 1024
-    return peak * bytes_per_unit / 1e9
+    return resource.getrusage(who).ru_maxrss * bytes_per_unit
+
+
+def _print_result(measurement: dict[str, Any]) -> None:
+    print(RESULT_PREFIX, json.dumps({**measurement, "memory": _peak_gigabytes()}), flush=True)
 
 
 _MEASUREMENTS: dict[str, Callable[..., dict[str, Any]]] = {
-    "steps": measure_steps,
     "study": measure_study,
     "memory": measure_memory,
     "overhead": measure_overhead,
@@ -160,5 +182,7 @@ _MEASUREMENTS: dict[str, Callable[..., dict[str, Any]]] = {
 
 if __name__ == "__main__":
     part, arguments = sys.argv[1:]
-    measurement = _MEASUREMENTS[part](**json.loads(arguments))
-    print(json.dumps({**measurement, "memory": _peak_gigabytes()}))
+    if part == "steps":
+        serve_steps(**json.loads(arguments))
+    else:
+        _print_result(_MEASUREMENTS[part](**json.loads(arguments)))

@@ -1,21 +1,17 @@
 """The benchmark's parts. Each starts its measurements in processes of their own, and yields what is to be printed."""
 
-import json
-import subprocess
-import sys
-import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from itertools import product
 from math import sqrt
 from statistics import fmean, median, variance
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from benchmarks.speed.commands import time_commands
+from benchmarks.speed.measuring_process import Measurement, MeasurementFailed, MeasuringProcess, measure
 from subbench.reporting.blocks import Block, Table
 
-Measurement = dict[str, Any]
 MeasurementsBySetup = Mapping[str, Sequence[Measurement]]
 
 _STAGES = ("training", "predicting")
@@ -23,30 +19,44 @@ _TUNED_WITH_RANDOM_BATCHES = "tuned:grouped=false"
 
 
 def report_steps(flags: Namespace) -> Iterator[Block]:
+    """A set-up that fails is left out of the table, and the failure is raised after that."""
     for model, dataset in product(flags.model, flags.dataset):
-        measurements = _measure_in_turn("steps", flags, windows=flags.windows, model=model, dataset=dataset)
-        window_count = measurements["floor"][0]["windows"]
-        yield from _tabulate_seconds(f"{window_count:,} windows of {dataset}, {model}", measurements, _STAGES)
+        measurements, failures = _measure_steps(_list_setups(flags), flags, model, dataset)
+        if "floor" in measurements:
+            window_count = measurements["floor"][0]["windows"]
+            yield from _tabulate_seconds(f"{window_count:,} windows of {dataset}, {model}", measurements, _STAGES)
+        if failures:
+            raise failures[0]
 
 
 def report_study(flags: Namespace) -> Iterator[Block]:
-    settings = {"sizes": flags.size, "eval_size": flags.eval_size, "seeds": flags.seeds, "workers": flags.workers}
+    settings = {"sizes": flags.size, "eval_size": flags.eval_size, "seeds": flags.seeds, "precision": flags.precision}
+    setups = _list_setups(flags)
     for model, dataset in product(flags.model, flags.dataset):
-        measurements = _measure_in_turn("study", flags, **settings, model=model, dataset=dataset)
+        measurements: dict[str, list[Measurement]] = {setup: [] for setup in setups}
+        for setup in _take_turns(setups, flags.rounds):
+            workers = 1 if setup == "floor" else flags.workers  # The floor's peak rate is that of all the cores.
+            measurement = measure("study", setup=setup, model=model, dataset=dataset, workers=workers, **settings)
+            measurements[setup].append(measurement)
+        for floor in measurements["floor"]:  # The floor computes nothing, so its own process's time would mean nothing.
+            floor["process"] = floor["training"] + floor["predicting"]
         yield from _tabulate_seconds(f"A whole study on {dataset}, {model}", measurements, ("process", *_STAGES))
 
 
 def report_memory(flags: Namespace) -> Iterator[Block]:
     for model, dataset in product(flags.model, flags.dataset):
-        peaks = _measure("memory", setup="subbench", cells=50, model=model, dataset=dataset)["peaks"]
+        peaks = measure("memory", setup="subbench", cells=50, model=model, dataset=dataset)["peaks"]
         history = ", ".join(f"{peaks[cell_count - 1]:.2f} after {cell_count}" for cell_count in (1, 10, 25, 50))
         yield f"Peak memory in GB over small cells of {model} on {dataset}: {history}."
 
 
 def report_overhead(flags: Namespace) -> Iterator[Block]:
     for model, dataset in product(flags.model, flags.dataset):
-        overhead = _measure("overhead", setup="subbench", model=model, dataset=dataset)
-        steps = _measure("steps", setup="subbench", windows=flags.windows, model=model, dataset=dataset)
+        overhead = measure("overhead", setup="subbench", model=model, dataset=dataset)
+        measurements, failures = _measure_steps(["subbench"], flags, model, dataset)
+        if failures:
+            raise failures[0]
+        steps = {stage: median(timing[stage] for timing in measurements["subbench"]) for stage in _STAGES}
         outside_passes = overhead["process"]
         in_passes = sum(overhead["windows"][stage] * steps[stage] / flags.windows for stage in _STAGES)
         yield (
@@ -61,7 +71,7 @@ def report_quality(flags: Namespace) -> Iterator[Block]:
         arguments = {"model": "minilm", "dataset": "squad", "out": flags.out or scratch}
         for setup in ("subbench", _TUNED_WITH_RANDOM_BATCHES):
             seeds = range(1, flags.rounds + 1)
-            scores[setup] = [_measure("quality", setup=setup, seed=seed, **arguments)["f1"] for seed in seeds]
+            scores[setup] = [measure("quality", setup=setup, seed=seed, **arguments)["f1"] for seed in seeds]
     rows = []
     for setup, setup_scores in scores.items():
         rows.append([setup, ", ".join(f"{f1:.1f}" for f1 in setup_scores), f"{fmean(setup_scores):.1f}"])
@@ -86,30 +96,43 @@ PARTS: dict[str, Callable[[Namespace], Iterator[Block]]] = {
 }
 
 
-def _measure(part: str, **arguments: Any) -> Measurement:
-    """Run one measurement in a new process, and add the seconds that the whole process took."""
-    command = [sys.executable, "-m", "benchmarks.speed.measurements", part, json.dumps(arguments)]
-    start = time.perf_counter()
-    process = subprocess.run(command, capture_output=True, text=True)
-    seconds = time.perf_counter() - start
-    if process.returncode:
-        sys.exit(f"{part} failed for {arguments}:\n{process.stderr}")
-    measurement = {**json.loads(process.stdout.splitlines()[-1]), "process": seconds}
-    print(part, json.dumps(arguments), json.dumps(measurement), file=sys.stderr, flush=True)
-    return measurement
+def _list_setups(flags: Namespace) -> list[str]:
+    return list(dict.fromkeys([*flags.setup, "floor"]))
 
 
-def _measure_in_turn(part: str, flags: Namespace, **arguments: Any) -> MeasurementsBySetup:
-    """Measure each set-up and the floor. Each round starts one set-up later, so that a machine's drift favours none."""
-    setups = list(dict.fromkeys([*flags.setup, "floor"]))
-    measurements: dict[str, list[Measurement]] = {setup: [] for setup in setups}
-    for round_number in range(flags.rounds):
+def _take_turns(setups: Sequence[str], rounds: int) -> Iterator[str]:
+    """Yield each set-up once a round. Each round starts one set-up later, so that a machine's drift favours none."""
+    for round_number in range(rounds):
         first = round_number % len(setups)
-        for setup in setups[first:] + setups[:first]:
-            measurements[setup].append(_measure(part, setup=setup, **arguments))
-    for floor in measurements["floor"]:  # The floor computes nothing, so its own process's time would mean nothing.
-        floor["process"] = floor["training"] + floor["predicting"]
-    return measurements
+        yield from setups[first:]
+        yield from setups[:first]
+
+
+def _measure_steps(
+    setups: Sequence[str], flags: Namespace, model: str, dataset: str
+) -> tuple[MeasurementsBySetup, list[MeasurementFailed]]:
+    """Warm all the set-ups up at once, and then time them one at a time."""
+    arguments = {"model": model, "dataset": dataset, "windows": flags.windows, "precision": flags.precision}
+    measurements: dict[str, list[Measurement]] = {}
+    failures = []
+    with ExitStack() as stack:
+        processes = {
+            setup: stack.enter_context(MeasuringProcess("steps", setup=setup, **arguments)) for setup in setups
+        }
+        for setup, process in processes.items():
+            try:
+                process.read_result()
+                measurements[setup] = []
+            except MeasurementFailed as failure:
+                failures.append(failure)
+        for setup in _take_turns(setups, flags.rounds):
+            try:
+                if setup in measurements:
+                    measurements[setup].append(processes[setup].measure_again())
+            except MeasurementFailed as failure:
+                failures.append(failure)
+                del measurements[setup]
+    return measurements, failures
 
 
 def _tabulate_seconds(title: str, measurements: MeasurementsBySetup, stages: Sequence[str]) -> Iterator[Block]:
