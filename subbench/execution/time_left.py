@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from subbench.core.monitor import Progress, Stage
 from subbench.core.wording import format_duration
+from subbench.execution.machine import fingerprint_machine
 from subbench.store.store import Store
 from subbench.study.cells import PlannedCell, training_cost
 from subbench.study.plan import Plan
@@ -91,15 +92,22 @@ class Throughput:
 
 
 def estimate_from_stored_cells(plans: Iterable[Plan], missing: Sequence[PlannedCell], store: Store) -> TimeLeft | None:
-    """Estimate how long one worker takes for the `missing` cells, at the pace of the plans' other cells."""
+    """Estimate how long one worker takes for the `missing` cells, at the pace of the plans' other cells.
+
+    Only cells that ran on this machine count, with the device and the threads that one worker would have now.
+    """
     if not missing:
         return None
     throughput = Throughput()
+    machine = fingerprint_machine()
     missing_keys = {cell.key for cell in missing}
     for plan in plans:
         for key, cell in plan.cells.items():
-            if key not in missing_keys:
-                throughput.add_finished(cell, store.read_details(key).get("seconds", {}))
+            if key in missing_keys:
+                continue
+            details = store.read_details(key)
+            if details.get("machine") == machine:
+                throughput.add_finished(cell, details.get("seconds", {}))
     return throughput.estimate_time_left(missing)
 
 

@@ -3,10 +3,10 @@
 import json
 import traceback
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Protocol, cast
 
 from subbench.core.contracts import Failure, Result, Runner, Task
 from subbench.core.errors import SubbenchError
@@ -14,6 +14,8 @@ from subbench.core.example import Answer, Example, Missing
 from subbench.core.monitor import Monitor, Progress
 from subbench.core.optional_members import ModelDefaults, RunnerDefaults, defines, with_defaults
 from subbench.core.private_options import hide_private_values
+from subbench.execution.device_holder import free_device
+from subbench.execution.machine import fingerprint_machine
 from subbench.execution.packed_task import Data, PackedTask, describe_send_error
 from subbench.registry.failing_example import find_failing_example
 from subbench.registry.plugin_errors import describe_exception
@@ -28,10 +30,33 @@ def _ignore_progress(progress: Progress) -> None:
     pass
 
 
+@dataclass(frozen=True)
+class NextSample:
+    """The sample of the cell that a worker is likely to get next, and the key of that cell's model."""
+
+    model_key: str
+    examples: Sequence[Example]
+
+
+class _RunnerThatLooksAhead(Protocol):
+    def expect_sample(self, sample: Sequence[Example]) -> None:
+        """Start to get `sample` ready in the background, for a later `run`."""
+
+
+def find_next_sample(next_task: Task | None, data: Data) -> NextSample | None:
+    """Return the sample of `next_task`, if it is for the shared trainer. No other model gets a sample ready."""
+    if next_task is None or not with_defaults(next_task.model, ModelDefaults).data_parallel:
+        return None
+    return NextSample(next_task.model_key, data[next_task.sample])
+
+
 class Worker:
     """Trains one cell after another. It loads each model once, and hides the test's gold answers from it."""
 
     def __init__(self) -> None:
+        self.next_sample: NextSample | None = None
+        """An executor may set this before `run`, so that the next cell is got ready while this one trains."""
+        self._last_model_key = ""
         self._runners: dict[str, Runner] = {}
         self._blind_tests: dict[str, tuple[Example, ...]] = {}
         self._needs_met: list[Requirements] = []
@@ -80,6 +105,9 @@ class Worker:
     def _train(self, task: Task, data: Data, watch: Watcher) -> Result:
         if task.test not in self._blind_tests:
             self._blind_tests[task.test] = tuple(example.blind() for example in data[task.test])
+        if task.model_key != self._last_model_key:
+            free_device()
+            self._last_model_key = task.model_key
         if task.model_key not in self._runners:
             self._runners[task.model_key] = task.model.load()
         test = self._blind_tests[task.test]
@@ -87,6 +115,7 @@ class Worker:
         if task.keep and not defines(runner, "save"):
             raise SubbenchError("It can't be saved. Leave out --keep-models.")
 
+        self._announce_next_sample()
         sample = data[task.sample]
         monitor = Monitor(task.key, watch)
         with monitor.listening():
@@ -94,9 +123,19 @@ class Worker:
         answers = _check_predictions(predictions, test)
 
         notes = [*monitor.notes, *_notes_on_silence(answers)]
-        details = _to_json({**monitor.facts, "seconds": monitor.seconds, "notes": notes})
+        timing = {"seconds": monitor.seconds, "machine": fingerprint_machine()}
+        details = _to_json({**monitor.facts, **timing, "notes": notes})
         files = _save_to_memory(runner) if task.keep else {}
         return Result(task.key, answers, hide_private_values(details, task.model), files)
+
+    def _announce_next_sample(self) -> None:
+        next_sample = self.next_sample
+        self.next_sample = None
+        if next_sample is None or next_sample.model_key not in self._runners:
+            return
+        runner = self._runners[next_sample.model_key]
+        if defines(runner, "expect_sample"):
+            cast(_RunnerThatLooksAhead, runner).expect_sample(next_sample.examples)
 
 
 def _describe_fault(error: Exception) -> str:

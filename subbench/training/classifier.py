@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from subbench.core.example import Example
 from subbench.core.recipe import Recipe
+from subbench.execution.device_holder import free_device
 from subbench.training.load_trainer import load_trainer
 from subbench.training.loading import load_tokenizer
 from subbench.training.network import Batch
@@ -41,11 +42,15 @@ class ClassObjective(Objective):
 
 
 class Classifier:
-    """Sorts questions into `classes`, once it has been fitted or loaded."""
+    """Sorts questions into `classes`, once it has been fitted or loaded.
+
+    It runs while a study is planned, and frees the device after each call, since workers will need that.
+    """
 
     def __init__(self, folder: Path, recipe: Recipe, classes: Sequence[str]) -> None:
         tokenizer = load_tokenizer(folder)
-        self._trainer = load_trainer(folder, tokenizer, recipe)
+        self._trainer = load_trainer(folder, tokenizer, recipe, is_brief=True)
+        free_device()
         self._windower = Windower(tokenizer, recipe.max_length, recipe.stride)
         self._classes = classes
         self._objective = self._build_objective()
@@ -59,12 +64,14 @@ class Classifier:
         windows = self._windower.cut(examples)
         with self._trainer.on_device():
             self._objective = self._trainer.fit(self._build_objective, windows, seed)
+        free_device()
 
     def predict(self, questions: Sequence[str]) -> list[str]:
         """Return the class of each question."""
         windows = self._windower.cut([Example(id="", context="", question=question) for question in questions])
         with self._trainer.on_device():
             logits = self._trainer.predict(self._objective.to(self._trainer.device), windows)
+        free_device()
         return [self._classes[index] for index in logits.argmax(1).tolist()]
 
     def save(self, folder: Path) -> None:

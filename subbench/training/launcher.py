@@ -19,6 +19,7 @@ from subbench.core.monitor import Progress
 from subbench.core.optional_members import ModelDefaults, with_defaults
 from subbench.execution.packed_task import Data, PackedTask, pack_task
 from subbench.execution.worker import Worker
+from subbench.training.gpu_check import check_gpus_are_usable
 from subbench.training.hardware import plain_accelerator, sharing
 
 _NO_TIMEOUT = timedelta(days=30)
@@ -43,6 +44,7 @@ class LauncherExecutor:
     def map(self, tasks: Iterable[Task], data: Data, watch: Callable[[Progress], None]) -> Iterator[Result | Failure]:
         for task in tasks:
             if with_defaults(task.model, ModelDefaults).data_parallel:
+                check_gpus_are_usable()
                 yield self._lead_cell(task, data, watch)
             else:
                 yield self._worker.run(task, data, watch)

@@ -11,11 +11,13 @@ from subbench.training.network import Network
 from subbench.training.windows import Window, Windower
 
 
-def load_trainer(folder: Path, tokenizer: Any, recipe: Recipe, trusted: bool = False) -> Trainer:
+def load_trainer(
+    folder: Path, tokenizer: Any, recipe: Recipe, trusted: bool = False, is_brief: bool = False
+) -> Trainer:
     """Return a trainer for the checkpoint, with the fastest layout and precision that it can run in."""
     model, new_parameters = load_model(folder, recipe.max_length, trusted)
     network = Network(model, new_parameters, token_types="token_type_ids" in tokenizer.model_input_names)
-    trainer = Trainer(network, recipe)
+    trainer = Trainer(network, recipe, is_brief=is_brief)
     with trainer.on_device():
         trainer.probe(_cut_probe_windows(tokenizer, recipe.max_length))
     return trainer

@@ -1,8 +1,10 @@
 """The training loop, which every model that is fine-tuned shares."""
 
+import os
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from typing import Any, Self, TypeVar
@@ -15,7 +17,9 @@ from torch import Tensor, nn
 from subbench.core import monitor
 from subbench.core.errors import SubbenchError, cause_of
 from subbench.core.recipe import Recipe
+from subbench.execution.device_holder import hold_device
 from subbench.training.batches import draw_optimizer_steps, split_into_passes
+from subbench.training.gpu_check import check_gpus_are_usable
 from subbench.training.hardware import (
     DTYPES,
     actual_precision,
@@ -25,8 +29,7 @@ from subbench.training.hardware import (
     process_count,
     process_rank,
 )
-from subbench.training.kernels import cpu, gpu
-from subbench.training.kernels.attention import attend_unpadded
+from subbench.training.kernels import cpu, gpu, heap
 from subbench.training.network import Network
 from subbench.training.objective import Objective
 from subbench.training.packing import Row
@@ -74,6 +77,8 @@ class _TrainingState:
     """It stays on the device, and is only read to see whether it is finite."""
     windows_in_all_steps: int
     windows_done: int = 0
+    dense_gradients: dict[nn.Parameter, Tensor] = field(default_factory=dict)
+    """Each step's sparse gradients are written into these. New ones would cost a page fault for every 4 kB."""
 
 
 class Trainer:
@@ -81,9 +86,12 @@ class Trainer:
 
     It uses AdamW with no weight decay, a rate that falls linearly with no warm-up, and gradients clipped at 1.
     Under `torchrun`, processes share each step's windows and all end with the same weights and predictions.
+    It refuses a machine whose GPU torch can't use, unless the job `is_brief` even on a CPU.
     """
 
-    def __init__(self, network: Network, recipe: Recipe) -> None:
+    def __init__(self, network: Network, recipe: Recipe, *, is_brief: bool = False) -> None:
+        if not is_brief:
+            check_gpus_are_usable()
         self.accelerator = plain_accelerator()
         self.device: torch.device = self.accelerator.device
         self.network = network
@@ -92,9 +100,12 @@ class Trainer:
         self.tokens = choose_tokens_per_pass(self.device, network.model.config)
         """About how many tokens one forward pass has. It falls if the device's memory runs out."""
         self.compiled = False
+        self.fallbacks: dict[str, str] = {}
+        """For each faster way that was tried and left out, the reason."""
         self._windows_to_compile_on: Sequence[Window] = ()
         self._test_passes: list[_Pass] = []
         self._test_passes_key: object = None
+        weakref.finalize(self, heap.release_freed_memory)
 
     @property
     def rank(self) -> int:
@@ -115,18 +126,19 @@ class Trainer:
             "precision": self.precision,
             "layout": self.network.layout,
             "compiled": self.compiled,
+            "fallbacks": dict(self.fallbacks),
             "versions": {"torch": str(torch.__version__), "transformers": transformers.__version__},
         }
 
     @contextmanager
     def on_device(self) -> Iterator[None]:
-        """Hold the device only while working, so that a study's other models find it free."""
-        self.network.to(self.device)
+        """Put the network on the device. It stays there afterwards, until another model needs the device."""
+        hold_device(self._leave_device)
+        self.network.move_to(self.device)
         try:
             yield
         finally:
             self.network.zero_grad()
-            self.network.to("cpu")
 
     @torch.no_grad()
     def probe(self, windows: Sequence[Window]) -> None:
@@ -135,10 +147,7 @@ class Trainer:
         if self.precision != "fp32":
             self._try_half_precision(windows[0])
         if self.device.type == "cuda" and self.network.layout == "packed" and self.precision != "fp32":
-            gpu.try_unpadded_attention(self.network, windows, self._autocast)
-            is_large = self.network.model.num_parameters() >= _FEWEST_PARAMETERS_TO_COMPILE
-            if self.network.attend is attend_unpadded and is_large:
-                self._windows_to_compile_on = windows
+            self._try_gpu_kernels(windows)
 
     def fit(self, objective: Callable[[], AnyObjective], windows: Sequence[Window], seed: int) -> AnyObjective:
         """Build an objective, train it and the network on `windows`, and return it.
@@ -149,6 +158,7 @@ class Trainer:
         with self._keep_callers_random_state():
             if windows:  # Prediction alone would not repay compiling.
                 self._compile_once()
+            self._report_kernels()
             torch.manual_seed(seed)
             self.network.reset(new_head=bool(windows))
             new_objective = objective().to(self.device)
@@ -185,10 +195,35 @@ class Trainer:
                 ) from error
             self.precision = "fp32"
 
+    def _try_gpu_kernels(self, windows: Sequence[Window]) -> None:
+        if reason := gpu.try_unpadded_attention(self.network, windows, self._autocast):
+            self.fallbacks["FlashAttention"] = reason
+            return
+        is_large = self.network.model.num_parameters() >= _FEWEST_PARAMETERS_TO_COMPILE
+        if is_large and os.environ.get("TORCH_COMPILE_DISABLE") != "1":
+            self._windows_to_compile_on = windows
+
     def _compile_once(self) -> None:
-        if self._windows_to_compile_on:
-            self.compiled = gpu.try_compiling(self.network, self._windows_to_compile_on, self._autocast)
-            self._windows_to_compile_on = ()
+        if not self._windows_to_compile_on:
+            return
+        if reason := gpu.try_compiling(self.network, self._windows_to_compile_on, self._autocast):
+            self.fallbacks["torch.compile"] = reason
+        else:
+            self.compiled = True
+        self._windows_to_compile_on = ()
+
+    def _report_kernels(self) -> None:
+        """Every cell keeps these notes, and a study shows those that are alike once."""
+        monitor.record(compiled=self.compiled, fallbacks=dict(self.fallbacks))
+        for name, reason in self.fallbacks.items():
+            monitor.note(f"It ran without {name}, which is slower ({reason}).")
+
+    def _leave_device(self) -> None:
+        self.network.move_to(torch.device("cpu"))
+        self._test_passes = []
+        self._test_passes_key = None
+        if self.device.type == "cuda":
+            torch.cuda.empty_cache()  # The next model may be in another process.
 
     def _train(self, objective: Objective, windows: Sequence[Window], seed: int) -> None:
         modules = nn.ModuleList([self.network, objective]).train()
@@ -229,7 +264,9 @@ class Trainer:
     def _update_weights(self, state: _TrainingState, learning_rate: float) -> None:
         for parameter in state.parameters:
             if parameter.grad is not None and parameter.grad.is_sparse:
-                parameter.grad = parameter.grad.to_dense()
+                if parameter not in state.dense_gradients:
+                    state.dense_gradients[parameter] = torch.empty_like(parameter)
+                parameter.grad = state.dense_gradients[parameter].zero_().add_(parameter.grad)
         if self.processes > 1:
             self._sum_gradients_of_processes(state.parameters)
         state.scaler.unscale_(state.optimizer)

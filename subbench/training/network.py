@@ -72,6 +72,11 @@ class Network(nn.Module):
                 if layer.bias is not None:
                     layer.bias.zero_()
 
+    def move_to(self, device: torch.device) -> None:
+        """Move the model and its pretrained weights, so that `reset` copies nothing between devices."""
+        self.to(device)
+        self._pretrained_weights = {name: value.to(device) for name, value in self._pretrained_weights.items()}
+
     def forward(self, windows: Sequence[Window] | Row) -> Batch:
         row = windows if isinstance(windows, Row) else Row.of(windows, self.model.device)
         if self.layout == "single" and len(row.windows) > 1:

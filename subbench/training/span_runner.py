@@ -1,6 +1,9 @@
 """Trains a checkpoint for span extraction, one cell after another."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,6 +18,14 @@ from subbench.training.windows import MAX_QUESTION_TOKENS, Window, Windower
 
 MakeObjective = Callable[[Sequence[Window], Any], SpanObjective]
 """Builds a cell's objective from its training windows and the model's config."""
+
+
+@dataclass(frozen=True, eq=False)
+class _CutAhead:
+    """A sample whose windows were cut during the cell before its own. A fault in that is raised when they are read."""
+
+    sample: tuple[Example, ...]
+    windows: Future[list[Window]]
 
 
 class SpanRunner:
@@ -32,12 +43,19 @@ class SpanRunner:
         self._make_objective = objective or (lambda _windows, _config: SpanObjective(recipe.max_answer_length))
         self._test: Sequence[Example] = ()
         self._test_windows: list[Window] = []
+        self._cut_ahead: deque[_CutAhead] = deque(maxlen=2)  # The coming cell's sample, and the one after it.
+
+    def expect_sample(self, sample: Sequence[Example]) -> None:
+        """Start to cut the windows of `sample` in a thread, while another cell trains."""
+        thread = ThreadPoolExecutor(max_workers=1)
+        self._cut_ahead.append(_CutAhead(tuple(sample), thread.submit(self.windower.cut, sample)))
+        thread.shutdown(wait=False)
 
     def run(self, sample: Sequence[Example], test: Sequence[Example], seed: int) -> list[Answer]:
         if tuple(test) != self._test:
             self._test_windows = self.windower.cut(test)
             self._test = tuple(test)
-        training_windows = self.windower.cut(sample)
+        training_windows = self._cut_sample(sample)
         self._report_windows(training_windows)
         make_objective = partial(self._make_objective, training_windows, self.trainer.network.model.config)
         with self.trainer.on_device():
@@ -50,6 +68,13 @@ class SpanRunner:
         with quietly():
             self.trainer.network.model.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
+
+    def _cut_sample(self, sample: Sequence[Example]) -> list[Window]:
+        for cut_ahead in self._cut_ahead:
+            if cut_ahead.sample == tuple(sample):
+                self._cut_ahead.remove(cut_ahead)
+                return cut_ahead.windows.result()
+        return self.windower.cut(sample)
 
     def _report_windows(self, training_windows: Sequence[Window]) -> None:
         answers_in_no_window = _count_answers_in_no_window(training_windows)

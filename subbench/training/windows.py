@@ -75,7 +75,10 @@ class _PairTemplate:
 
 
 class Windower:
-    """Tokenizes each context once, whole, and joins its windows to the question by position."""
+    """Tokenizes each context once, whole, and joins its windows to the question by position.
+
+    Two threads may cut at once. At worst, both tokenize a context.
+    """
 
     def __init__(self, tokenizer: Any, max_length: int, stride: int) -> None:
         self.max_length = max_length

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import psutil
 import pytest
 from clusters import Lab, logged, until
+from fake_gpus import THREE_CARDS, install_gpu_tools
 from fakes import Parrot
 
 import subbench
 from subbench import monitor
-from subbench.builtin.executors import gpus
 
 
 @dataclass(frozen=True)
@@ -25,28 +25,7 @@ class Witness(Parrot):
 
 @pytest.fixture
 def three_gpus(tmp_path, monkeypatch):
-    listing = "".join(f"echo 'GPU {n}: NVIDIA A100 (UUID: GPU-{n}a-ff)'\n" for n in range(3))
-    (tool := tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\n{listing}")
-    tool.chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-
-
-@pytest.mark.parametrize(
-    ("visible", "expected"),
-    [
-        (None, ["GPU-0a-ff", "GPU-1a-ff", "GPU-2a-ff"]),
-        ("2,0", ["2", "0"]),
-        ("", []),
-        ("-1", []),
-        ("1,5,0", ["1"]),
-        ("GPU-2a", ["GPU-2a"]),
-    ],
-)
-def test_cuda_visible_devices_is_obeyed(three_gpus, monkeypatch, visible, expected):
-    if visible is not None:
-        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
-    assert gpus.visible_gpus() == expected
+    install_gpu_tools(tmp_path, monkeypatch, nvidia=THREE_CARDS)
 
 
 @pytest.mark.parametrize(("workers", "processes"), [({}, 2), ({"workers": 4}, 4)])

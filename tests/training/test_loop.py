@@ -19,7 +19,7 @@ RECIPE = Recipe(epochs=2, batch_size=4, learning_rate=1e-3, max_length=64, strid
 
 def weights(model):
     # Some biases shift every logit alike. Their gradient is rounding noise, which Adam scales up to a step.
-    return torch.cat([value.flatten() for name, value in model.state_dict().items() if "bias" not in name])
+    return torch.cat([value.cpu().flatten() for name, value in model.state_dict().items() if "bias" not in name])
 
 
 def fit(trainer, windows, objective=lambda: SpanObjective(30), seed=0):

@@ -9,7 +9,7 @@ from transformers import AutoModelForQuestionAnswering
 
 from subbench import Recipe, SubbenchError
 from subbench.training import SpanObjective, SpanRunner
-from subbench.training.kernels import attention
+from subbench.training.kernels import attention, cpu_attention
 
 RECIPE = Recipe(max_length=64, stride=16, precision="fp32")
 PACKED = ["bert", "distilbert", "roberta", "electra", "modernbert"]
@@ -54,8 +54,10 @@ def gradients(model):
 
 
 @pytest.mark.parametrize("architecture", PACKED)
-@pytest.mark.parametrize("route", [attention.attend_one_by_one, attention.attend_together])
-def test_packed_windows_give_the_stock_logits_loss_and_gradients(compare_with_stock, architecture, route):
+@pytest.mark.parametrize("route", [cpu_attention.attend_one_by_one, attention.attend_together])
+def test_packed_windows_give_the_stock_logits_loss_and_gradients(compare_with_stock, architecture, route, device):
+    if route is cpu_attention.attend_one_by_one and device.type != "cpu":
+        pytest.skip("this route is only for a CPU")
     compare_with_stock(architecture, "packed", route=route)
 
 

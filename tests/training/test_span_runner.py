@@ -1,6 +1,7 @@
 """A cell depends on its sample and its seed alone, and reports what it did."""
 
 import json
+import threading
 from dataclasses import replace
 
 import pytest
@@ -9,7 +10,8 @@ from transformers import AutoModelForQuestionAnswering
 
 from subbench import Answer, Example, Recipe, SubbenchError
 from subbench.core.monitor import Monitor
-from subbench.training import SpanObjective, SpanRunner, loop
+from subbench.execution.device_holder import free_device
+from subbench.training import Network, SpanObjective, SpanRunner, loop
 
 RECIPE = Recipe(epochs=1, batch_size=4, learning_rate=1e-3, max_length=64, stride=16, precision="fp32")
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -29,7 +31,7 @@ def run_cell(make_examples):
 
 
 def weights(runner):
-    return runner.trainer.network.model.state_dict()
+    return {name: value.cpu() for name, value in runner.trainer.network.model.state_dict().items()}
 
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16", pytest.param("fp16", marks=needs_gpu)])
@@ -172,3 +174,59 @@ def test_every_architecture_trains_where_auto_means_bf16(random_checkpoint, run_
     monkeypatch.setattr(loop, "actual_precision", lambda *_: "bf16")
     predictions, _ = run_cell(SpanRunner(random_checkpoint(architecture), replace(RECIPE, precision="auto")))
     assert [bool(answer.text) for answer in predictions] == [True] * 8
+
+
+def test_weights_stay_on_the_device_until_another_model_needs_it(random_checkpoint, run_cell, monkeypatch):
+    first, second = (SpanRunner(random_checkpoint(), RECIPE) for _ in range(2))
+    free_device()
+    departures = []
+    move_to = Network.move_to
+
+    def note_departure(network, device):
+        if device is not first.trainer.device and device is not second.trainer.device:
+            departures.append(network)
+        move_to(network, device)
+
+    monkeypatch.setattr(Network, "move_to", note_departure)
+    for runner, expected in (first, []), (first, []), (second, [first.trainer.network]):
+        run_cell(runner)
+        assert departures == expected
+
+
+def test_the_pretrained_weights_move_with_the_model(random_checkpoint):
+    network = SpanRunner(random_checkpoint(), RECIPE).trainer.network
+    free_device()
+    network.move_to(torch.device("meta"))
+    assert all(value.is_meta for value in [*network.parameters(), *network._pretrained_weights.values()])
+
+
+@repeatable
+def test_the_next_sample_is_cut_while_this_one_trains_and_changes_nothing(
+    random_checkpoint, make_examples, run_cell, monkeypatch
+):
+    runner = SpanRunner(random_checkpoint(dropout=0.1), RECIPE)
+    expected = run_cell(runner, data_seed=1)
+    cut = runner.windower.cut
+    cuts = []
+
+    def note_cut(examples):
+        cuts.append((examples[0].id, threading.current_thread() is threading.main_thread()))
+        return cut(examples)
+
+    monkeypatch.setattr(runner.windower, "cut", note_cut)
+    runner.expect_sample(make_examples(8, seed=1))
+    run_cell(runner)
+    runner.expect_sample(make_examples(8, seed=2))
+    assert run_cell(runner, data_seed=1) == expected
+    assert run_cell(runner, data_seed=1) == expected  # This is not the sample that it expected.
+    samples_cut = [(name, is_main) for name, is_main in cuts if len(name) == len("0-0")]
+    assert sorted(samples_cut) == [("0-0", True), ("1-0", False), ("1-0", True), ("2-0", False)]
+
+
+def test_a_fault_in_the_next_sample_fails_only_its_own_cell(random_checkpoint, make_examples):
+    runner = SpanRunner(random_checkpoint(), RECIPE)
+    too_wordy = [Example("wordy", "Ada won", "why " * 60)]
+    runner.expect_sample(too_wordy)
+    assert len(runner.run(make_examples(2), make_examples(1), 0)) == 1
+    with pytest.raises(SubbenchError, match="--stride"):
+        runner.run(too_wordy, make_examples(1), 0)

@@ -11,30 +11,36 @@ from itertools import islice
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
-from subbench.builtin.executors.gpus import visible_gpus
 from subbench.core.contracts import Failure, Result, Task
 from subbench.core.errors import SubbenchError
 from subbench.core.monitor import Progress
 from subbench.core.output_streams import STDERR, STDOUT, forgiving_streams
-from subbench.execution.packed_task import Data, PackedTask, describe_send_error, pack_task
-from subbench.execution.worker import Worker
+from subbench.execution.gpus import visible_gpus
+from subbench.execution.packed_task import Data, describe_send_error, pack_task
+from subbench.execution.worker import Worker, find_next_sample
 
 
 def train_in_processes(
-    tasks: Iterator[Task], data: Data, watch: Callable[[Progress], None], workers: int
+    tasks: Iterator[Task], data: Data, watch: Callable[[Progress], None], workers: int, looks_ahead: bool
 ) -> Iterator[Result | Failure]:
-    """Yield each task's result as it comes. A task is drawn only when there is a worker for it."""
+    """Yield each task's result as it comes.
+
+    A task is drawn only when there is a worker for it. With `looks_ahead`, each worker's next task is drawn too.
+    """
     waiting = deque(islice(tasks, workers))
     pool = _ProcessPool(size=len(waiting))
+    most_drawn = 2 * pool.size if looks_ahead else pool.size
     try:
-        while waiting or pool.busy:
+        while True:
+            waiting += islice(tasks, most_drawn - len(pool.busy) - len(waiting))
+            if not waiting and not pool.busy:
+                return
             yield from pool.hand_out(waiting, data)
             for message in pool.receive():
                 if isinstance(message, Progress):
                     watch(message)
                 else:
                     yield message
-            waiting += islice(tasks, pool.size - len(pool.busy) - len(waiting))
     finally:
         pool.stop()
 
@@ -56,13 +62,27 @@ class _ProcessPool:
         return [process for process in self._processes if not process.task]
 
     def hand_out(self, waiting: deque[Task], data: Data) -> Iterator[Failure]:
-        """Send each waiting task to a worker, and yield a failure for any that can't be sent."""
+        """Send each free worker a waiting task, and yield a failure for any that can't be sent."""
         # All are started before any is sent a task, since sending waits for the worker to wake.
-        while len(self.idle) < len(waiting):
+        while self._free_environments and len(self.idle) < len(waiting):
             self._processes.append(_WorkerProcess(self._free_environments.pop(0)))
-        for process in self.idle[: len(waiting)]:
-            if failure := process.send(waiting.popleft(), data):
+        assignments = [(process, self._take_task(process, waiting)) for process in self.idle[: len(waiting)]]
+        for process, task in assignments:
+            process.next_task = self._find_unexpected_task(waiting)
+            if failure := process.send(task, data):
                 yield failure
+
+    def _take_task(self, process: "_WorkerProcess", waiting: deque[Task]) -> Task:
+        """Prefer the task that this worker expects. At the end it takes one that another expects, and doesn't idle."""
+        task = process.next_task
+        if task is None or task not in waiting:
+            task = self._find_unexpected_task(waiting) or waiting[0]
+        waiting.remove(task)
+        return task
+
+    def _find_unexpected_task(self, waiting: deque[Task]) -> Task | None:
+        expected_keys = {process.next_task.key for process in self._processes if process.next_task}
+        return next((task for task in waiting if task.key not in expected_keys), None)
 
     def receive(self) -> Iterator[Progress | Result | Failure]:
         """Wait up to a second, and yield one message for each worker that has written or died."""
@@ -94,7 +114,7 @@ def _share_hardware(workers: int) -> list[dict[str, str]]:
     for number in range(workers):
         environment = {"OMP_NUM_THREADS": threads, "RAYON_NUM_THREADS": threads}
         if gpus:
-            environment["CUDA_VISIBLE_DEVICES"] = gpus[number % len(gpus)]
+            environment |= gpus[number % len(gpus)].environment
         environments.append(environment)
     return environments
 
@@ -109,6 +129,8 @@ class _WorkerProcess:
         self.pipe, worker_end = context.Pipe()
         self.environment = environment
         self.task: Task | None = None
+        self.next_task: Task | None = None
+        """The task that it is told to expect after `task`."""
         self._tests_sent: set[str] = set()
         self._process = context.Process(target=_serve_driver, args=(worker_end,), env=environment)
         self._process.start()
@@ -125,7 +147,7 @@ class _WorkerProcess:
         self.task = task
         self._tests_sent.add(task.test)
         with suppress(OSError):  # `receive` reports a death.
-            self.pipe.send(packed)
+            self.pipe.send((packed, find_next_sample(self.next_task, data)))
         return None
 
     def receive(self) -> Progress | Result | Failure:
@@ -165,7 +187,7 @@ def _serve_driver(pipe: "Connection[Any, Any]") -> None:
     worker = Worker()
     with forgiving_streams(), suppress(EOFError, OSError):  # The driver has gone.
         while True:
-            packed: PackedTask = pipe.recv()
+            packed, worker.next_sample = pipe.recv()
             try:
                 result = worker.run_packed(packed, watch=pipe.send)
             except SubbenchError as error:  # Its plugin was edited since the study began. Other models go on.

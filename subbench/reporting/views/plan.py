@@ -92,7 +92,7 @@ def describe_cost(plans: Sequence[Plan], missing: Sequence[PlannedCell], time_le
     for dataset, of_dataset in group_items(plans, lambda plan: plan.splits.name).items():
         yield f"{dataset}: {_describe_cells(of_dataset, missing)}"
     if time_left:
-        yield f"At the pace of the stored cells, that takes one worker {time_left}."
+        yield f"At the pace of this machine's stored cells, that takes one worker {time_left}."
 
 
 def _describe_cells(plans: Sequence[Plan], all_missing: Sequence[PlannedCell]) -> str:

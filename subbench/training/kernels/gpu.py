@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from transformers.modeling_layers import GradientCheckpointingLayer
 
+from subbench.core.errors import SubbenchError, cause_of
 from subbench.training.kernels.attention import attend_unpadded
 from subbench.training.network import Network
 from subbench.training.windows import Window
@@ -16,44 +17,49 @@ Autocast = Callable[[], torch.autocast]
 _RELATIVE_TOLERANCE = 0.1
 
 
-def try_unpadded_attention(network: Network, windows: Sequence[Window], autocast: Autocast) -> None:
-    """Use FlashAttention, if the hidden states and the gradients of `windows` are the same with it."""
+def try_unpadded_attention(network: Network, windows: Sequence[Window], autocast: Autocast) -> str | None:
+    """Use FlashAttention, if the hidden states and the gradients of `windows` are the same with it.
+
+    If it is left out, return why.
+    """
     network.eval()
     previous_attention = network.attend
     try:
         expected_hidden = _compute_hidden(network, windows, autocast)
         expected_gradients = _compute_gradients(network, windows, autocast)
         network.attend = attend_unpadded
-        hidden = _compute_hidden(network, windows, autocast)
-        gradients = _compute_gradients(network, windows, autocast)
-        works = _is_close(hidden, expected_hidden) and _is_close(gradients, expected_gradients)
-    except Exception:  # Cards older than Ampere, and builds without the kernel, fail in several ways.
-        works = False
-    if not works:
+        _check_close(_compute_hidden(network, windows, autocast), expected_hidden, "hidden states")
+        _check_close(_compute_gradients(network, windows, autocast), expected_gradients, "gradients")
+    except Exception as error:  # Cards older than Ampere, and builds without the kernel, fail in several ways.
         network.attend = previous_attention
+        return cause_of(error)
+    return None
 
 
-def try_compiling(network: Network, windows: Sequence[Window], autocast: Autocast, backend: str = "inductor") -> bool:
-    """Compile one graph to train and one to predict, and return whether that worked.
+def try_compiling(
+    network: Network, windows: Sequence[Window], autocast: Autocast, backend: str = "inductor"
+) -> str | None:
+    """Compile one graph to train and one to predict. If that is left out, return why.
 
     All layers share the two graphs, for rows of any length.
     """
     layers = [module for module in network.modules() if isinstance(module, GradientCheckpointingLayer)]
+    if not layers:
+        return "its layers are not of transformers' usual kind"
     try:
         network.eval()
         expected_hidden = _compute_hidden(network, windows, autocast)
         for layer in layers:
             vars(layer)["forward"] = torch.compile(layer.forward, dynamic=True, backend=backend)
-        works = _is_close(_compute_hidden(network, windows, autocast), expected_hidden)
-        if works:
-            network.train()  # Dropout makes these gradients random, so there is nothing to compare them with.
-            works = bool(_compute_gradients(network, windows, autocast).isfinite().all())
-    except Exception:  # The machine may lack Triton or a C compiler.
-        works = False
-    if not works:
+        _check_close(_compute_hidden(network, windows, autocast), expected_hidden, "hidden states")
+        network.train()  # Dropout makes these gradients random, so there is nothing to compare them with.
+        if not _compute_gradients(network, windows, autocast).isfinite().all():
+            raise SubbenchError("it gave gradients that are not finite")
+    except Exception as error:  # The machine may lack Triton or a C compiler.
         for layer in layers:
             vars(layer).pop("forward", None)
-    return works and bool(layers)
+        return cause_of(getattr(error, "inner_exception", error))  # torch wraps the compiler's own error.
+    return None
 
 
 @torch.no_grad()
@@ -71,5 +77,7 @@ def _compute_gradients(network: Network, windows: Sequence[Window], autocast: Au
     return torch.cat([gradient.flatten() for gradient in gradients if gradient is not None])
 
 
-def _is_close(actual: Tensor, expected: Tensor) -> bool:
-    return bool((actual - expected).norm() <= _RELATIVE_TOLERANCE * expected.norm())
+def _check_close(actual: Tensor, expected: Tensor, name: str) -> None:
+    relative_error = float((actual - expected).norm() / expected.norm())
+    if not relative_error <= _RELATIVE_TOLERANCE:  # NaN fails this too.
+        raise SubbenchError(f"it changed the {name} by {relative_error:.0%}")

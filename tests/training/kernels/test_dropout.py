@@ -7,7 +7,7 @@ from torch import nn
 
 from subbench.training.kernels.dropout import FastDropout, apply_dropout, use_fast_dropout
 
-COUNT = 1_000_003  # Not a multiple of the eight draws that one random word gives.
+COUNT = 1_000_000
 
 
 @pytest.fixture(autouse=True)

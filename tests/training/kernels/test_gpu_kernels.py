@@ -7,6 +7,8 @@ import torch
 from torch._dynamo.testing import CompileCounterWithBackend
 
 from subbench import Recipe
+from subbench.core.monitor import Monitor
+from subbench.execution.device_holder import free_device
 from subbench.training import Packing, SpanObjective, SpanRunner, loop
 from subbench.training.kernels import gpu
 from subbench.training.kernels.attention import attend_together, attend_unpadded
@@ -70,6 +72,7 @@ def load_trainer_and_windows(random_checkpoint, make_examples):
 
     def load(architecture="bert", recipe=RECIPE, **settings):
         runner = SpanRunner(random_checkpoint(architecture, **settings), recipe)
+        free_device()  # The stand-in runs on the CPU, even beside a GPU.
         return runner.trainer, runner.windower.cut(make_examples(12, longest=70))
 
     return load
@@ -97,7 +100,7 @@ def test_unpadded_attention_is_taken_where_it_works_and_keeps_the_recipes_dropou
     kernel, load_trainer_and_windows, architecture
 ):
     trainer, windows = load_trainer_and_windows(architecture, dropout=0.1)
-    gpu.try_unpadded_attention(trainer.network, windows[:3], bf16)
+    assert gpu.try_unpadded_attention(trainer.network, windows[:3], bf16) is None
     assert trainer.network.attend is attend_unpadded
     kernel.clear()
     trainer.network.train()(windows)
@@ -108,7 +111,7 @@ def test_unpadded_attention_is_taken_where_it_works_and_keeps_the_recipes_dropou
 def test_a_card_without_the_kernel_keeps_padded_attention(load_trainer_and_windows):
     trainer, windows = load_trainer_and_windows()
     trainer.network.attend = attend_together
-    gpu.try_unpadded_attention(trainer.network, windows[:3], bf16)
+    assert "_flash_attention_forward" in gpu.try_unpadded_attention(trainer.network, windows[:3], bf16)
     assert trainer.network.attend is attend_together
 
 
@@ -119,7 +122,7 @@ def test_a_kernel_that_mixes_windows_is_not_taken(load_trainer_and_windows, monk
     monkeypatch.setattr(gpu, "attend_unpadded", mixing)
     trainer, windows = load_trainer_and_windows()
     trainer.network.attend = attend_together
-    gpu.try_unpadded_attention(trainer.network, windows[:3], bf16)
+    assert "it changed the hidden states by" in gpu.try_unpadded_attention(trainer.network, windows[:3], bf16)
     assert trainer.network.attend is attend_together
 
 
@@ -129,7 +132,7 @@ def test_one_compilation_serves_every_layer_and_length_of_every_cell(kernel, loa
     trainer.network.attend = attend_unpadded
     backend = CompileCounterWithBackend("aot_eager")
     torch.compiler.reset()
-    assert gpu.try_compiling(trainer.network, windows[:3], bf16, backend)
+    assert gpu.try_compiling(trainer.network, windows[:3], bf16, backend) is None
     compiled = backend.frame_count
     for some_windows in windows[3:], windows[:1], windows[4:9]:
         trainer.network.reset()
@@ -145,10 +148,37 @@ def test_a_compiler_that_fails_leaves_the_model_as_it_was(load_trainer_and_windo
         raise RuntimeError("no C compiler")
 
     trainer, windows = load_trainer_and_windows()
+    trainer.network.attend = attend_together
     before = trainer.network.eval()(windows).logits
     torch.compiler.reset()
-    assert not gpu.try_compiling(trainer.network, windows[:3], bf16, broken)
+    assert gpu.try_compiling(trainer.network, windows[:3], bf16, broken) == "RuntimeError: no C compiler"
     assert torch.equal(trainer.network.eval()(windows).logits, before)
+
+
+@pytest.mark.parametrize(
+    ("attention_fault", "compiler_fault", "is_disabled", "fallbacks", "compiled"),
+    [
+        (None, None, "0", {}, True),
+        (None, None, "1", {}, False),
+        ("too old", None, "0", {"FlashAttention": "too old"}, False),
+        (None, "no Triton", "0", {"torch.compile": "no Triton"}, False),
+    ],
+)
+def test_every_cell_records_what_was_left_out_and_why(
+    load_trainer_and_windows, monkeypatch, attention_fault, compiler_fault, is_disabled, fallbacks, compiled
+):
+    trainer, windows = load_trainer_and_windows()
+    monkeypatch.setenv("TORCH_COMPILE_DISABLE", is_disabled)
+    monkeypatch.setattr(loop, "_FEWEST_PARAMETERS_TO_COMPILE", 0)
+    monkeypatch.setattr(gpu, "try_unpadded_attention", lambda *_: attention_fault)
+    monkeypatch.setattr(gpu, "try_compiling", lambda *_: compiler_fault)
+    trainer._try_gpu_kernels(windows)
+    for seed in (0, 1):
+        monitor = Monitor("key", lambda _: None)
+        with monitor.listening(), trainer.on_device():
+            trainer.fit(lambda: SpanObjective(30), windows[:2], seed)
+        assert monitor.facts == {"compiled": compiled, "fallbacks": fallbacks}
+        assert monitor.notes == [f"It ran without {name}, which is slower ({why})." for name, why in fallbacks.items()]
 
 
 @pytest.mark.parametrize("attend", [attend_unpadded, attend_together])
