@@ -64,7 +64,7 @@ class _Blocks:
 
     def to_packed(self, blocks: Tensor) -> Tensor:
         """Undo `from_packed`."""
-        return blocks.index_select(0, self._block_rows).unflatten(0, (-1, self._heads))
+        return blocks.index_select(0, self._block_rows).view(-1, self._heads, blocks.shape[-1])
 
     def split(self, *tensors: Tensor) -> Iterator[list[Tensor]]:
         """Yield for each window a view of its block in each of the tensors."""
