@@ -14,30 +14,34 @@ from unittest.mock import patch
 import subbench
 from benchmarks.speed.measuring_process import RESULT_PREFIX
 from benchmarks.speed.setups import build_setup
+from benchmarks.speed.time_shares import measure_time_shares
 from subbench.core.monitor import Monitor, Progress
 from subbench.registry.registry import Registry
 from subbench.study.settings import settings_for
 from subbench.study.splits import SplitLoader
 
-_WARM_UP_WINDOWS = 8
+_WARM_UP_EXAMPLES = 8
 _WINDOWS_THAT_SUGGEST_A_GPU = 1000
 
 
 def serve_steps(setup: str, model: str, dataset: str, windows: int, precision: str) -> None:
     """Warm up and print an empty result. Then time dev examples of about `windows` windows for each line of input."""
     runner: Any = build_setup(setup, model, epochs=1, precision=precision).load()
-    test = SplitLoader(Registry()).load(settings_for("eval", {"test": dataset})).test
-    candidates = [test.examples[index] for index in test.shuffle("speed")[:windows]]
-    candidate_windows = runner.windower.cut(candidates)
-    examples = candidates[: candidate_windows[windows].index] if len(candidate_windows) > windows else candidates
-    if windows > _WINDOWS_THAT_SUGGEST_A_GPU:  # A GPU has graphs to compile.
-        warm_up = examples
-    else:
-        warm_up = candidates[: candidate_windows[_WARM_UP_WINDOWS].index + 1]
+    examples = _draw_examples(runner, dataset, windows)
+    has_graphs_to_compile = windows > _WINDOWS_THAT_SUGGEST_A_GPU
+    warm_up = examples if has_graphs_to_compile else examples[:_WARM_UP_EXAMPLES]
     runner.run(warm_up, warm_up, 0)
     _print_result({})
     for _ in sys.stdin:
         _print_result(_time_steps(runner, examples))
+
+
+def _draw_examples(runner: Any, dataset: str, windows: int) -> list[subbench.Example]:
+    """Return dev examples that make at most `windows` windows."""
+    test = SplitLoader(Registry()).load(settings_for("eval", {"test": dataset})).test
+    candidates = [test.examples[index] for index in test.shuffle("speed")[:windows]]
+    candidate_windows = runner.windower.cut(candidates)
+    return candidates[: candidate_windows[windows].index] if len(candidate_windows) > windows else candidates
 
 
 def _time_steps(runner: Any, examples: Sequence[subbench.Example]) -> dict[str, Any]:
@@ -61,6 +65,22 @@ def _time_steps(runner: Any, examples: Sequence[subbench.Example]) -> dict[str, 
     return {
         "training": start_times["predicting"] - start_times["training"],
         "predicting": end_time - start_times["predicting"],
+    }
+
+
+def measure_profile(model: str, dataset: str, windows: int, precision: str) -> dict[str, Any]:
+    """Return for each stage the shares of subbench's time, in a second cell."""
+    from subbench.training import SpanObjective
+
+    runner: Any = build_setup("subbench", model, epochs=1, precision=precision).load()
+    examples = _draw_examples(runner, dataset, windows)
+    runner.run(examples, examples[:1], 0)
+    trainer = runner.trainer
+    cut_windows = runner.windower.cut(examples)
+    objective = SpanObjective(trainer.recipe.max_answer_length)
+    return {
+        "training": measure_time_shares(lambda: trainer.fit(lambda: objective, cut_windows, seed=1)),
+        "predicting": measure_time_shares(lambda: trainer.predict(objective, cut_windows)),
     }
 
 
@@ -174,6 +194,7 @@ def _print_result(measurement: dict[str, Any]) -> None:
 
 
 _MEASUREMENTS: dict[str, Callable[..., dict[str, Any]]] = {
+    "profile": measure_profile,
     "study": measure_study,
     "memory": measure_memory,
     "overhead": measure_overhead,

@@ -29,6 +29,13 @@ def report_steps(flags: Namespace) -> Iterator[Block]:
             raise failures[0]
 
 
+def report_profile(flags: Namespace) -> Iterator[Block]:
+    for model, dataset in product(flags.model, flags.dataset):
+        shares = measure("profile", model=model, dataset=dataset, windows=flags.windows, precision=flags.precision)
+        rows = [[kind, *(f"{shares[stage][kind]:.1%}" for stage in _STAGES)] for kind in shares["training"]]
+        yield Table(f"Where subbench's time goes on {dataset}, {model}", ["operations", *_STAGES], [rows])
+
+
 def report_study(flags: Namespace) -> Iterator[Block]:
     settings = {"sizes": flags.size, "eval_size": flags.eval_size, "seeds": flags.seeds, "precision": flags.precision}
     setups = _list_setups(flags)
@@ -88,6 +95,7 @@ def report_commands(flags: Namespace) -> Iterator[Block]:
 
 PARTS: dict[str, Callable[[Namespace], Iterator[Block]]] = {
     "steps": report_steps,
+    "profile": report_profile,
     "study": report_study,
     "memory": report_memory,
     "overhead": report_overhead,
