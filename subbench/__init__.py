@@ -5,6 +5,7 @@ This is the public API. It imports nothing heavy; the trainer is in `subbench.tr
 
 from subbench.api.compare import compare
 from subbench.api.describe import describe
+from subbench.api.discover import discover
 from subbench.api.export import export
 from subbench.api.installed import installed
 from subbench.api.leaderboard import leaderboard
@@ -13,6 +14,7 @@ from subbench.api.publish import publish
 from subbench.api.report import report
 from subbench.api.run import evaluate as eval
 from subbench.api.run import run
+from subbench.api.store import list_store, remove_from_store
 from subbench.api.study_errors import Interrupted, StudyFailed
 from subbench.builtin.models.encoder import ARITHMETIC, Encoder
 from subbench.builtin.models.pretrained import Pretrained
@@ -100,16 +102,19 @@ __all__ = [
     "check_plugin",
     "compare",
     "describe",
+    "discover",
     "eval",
     "export",
     "hookimpl",
     "installed",
     "leaderboard",
+    "list_store",
     "monitor",
     "new_plugin",
     "option",
     "pack_task",
     "publish",
+    "remove_from_store",
     "report",
     "run",
     "text",

@@ -33,13 +33,13 @@ def filter_studies(studies: Sequence[StudyRecord], filters: Filters) -> list[Stu
                 models=[model for model in study.models if model.name in models],
                 metrics=[metric for metric in study.metrics if metric.name in metrics],
                 cells=cells,
-                notes=[note for note in study.notes if not _is_about(note, dropped)],
+                notes=[note for note in study.notes if not is_about(note, dropped)],
             )
         )
     return narrowed
 
 
-def _is_about(note: str, names: Sequence[str]) -> bool:
+def is_about(note: str, names: Sequence[str]) -> bool:
     """A note about one axis or one model opens with its name."""
     return any(note.startswith(f"{name}: ") for name in names)
 

@@ -21,7 +21,12 @@ from subbench.store.store_set import StoreSet
 
 def load_matrices(stores: StoreSet, filters: Filters) -> list[Matrix]:
     """Return the matrices that fit the filters, finished or not."""
-    matrices = [matrix for study in load_studies(stores, filters) for matrix in build_matrices(study)]
+    return build_scored_matrices(load_studies(stores, filters), stores)
+
+
+def build_scored_matrices(studies: Sequence[LoadedStudy], stores: StoreSet) -> list[Matrix]:
+    """Return the studies' matrices. It is an error if none of them has a score."""
+    matrices = [matrix for study in studies for matrix in build_matrices(study)]
     if not any(matrix.has_scores for matrix in matrices):
         raise SubbenchError(
             f"No scored cell in {_list_folders(stores)} fits all of these filters. Leave some out, or add --older."
@@ -38,6 +43,11 @@ def load_studies(stores: StoreSet, filters: Filters) -> list[LoadedStudy]:
         )
     filtered = filter_studies(studies, filters)
     return [load_study(_set_grouping(study, stores, filters.group_by), stores) for study in filtered]
+
+
+def list_axis_names(stores: StoreSet, with_older: bool) -> list[str]:
+    """Return the names that the stores' axes have once their studies are merged."""
+    return [axis.name for study in merge_studies(stores.records, with_older) for axis in study.axes]
 
 
 def _list_folders(stores: StoreSet) -> str:

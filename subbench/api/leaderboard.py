@@ -21,7 +21,7 @@ def leaderboard(*stores: Stores, **settings: Any) -> Results:
     store_set = open_stores(stores)
 
     from subbench.analysis.leaderboard import build_boards, build_row_boards, default_boards
-    from subbench.analysis.load import load_matrices
+    from subbench.api.new_axes import load_view
     from subbench.reporting.per_example import per_example
     from subbench.reporting.views import leaderboard as tables
     from subbench.reporting.views.factors import show_factor_gaps
@@ -29,7 +29,7 @@ def leaderboard(*stores: Stores, **settings: Any) -> Results:
     from subbench.reporting.views.rerun_commands import commands_for_missing
     from subbench.reporting.views.row_boards import explain_row_boards, row_board_rows, show_row_boards
 
-    matrices = load_matrices(store_set, view)
+    matrices = load_view(store_set, view)
     boards = build_boards(matrices)
     row_boards = build_row_boards(matrices)
     if not boards and not row_boards:

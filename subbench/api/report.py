@@ -25,13 +25,13 @@ def report(*stores: Stores, **settings: Any) -> Results:
     folder = output_folder(view, "report").expanduser()
     store_set = open_stores(stores)
 
-    from subbench.analysis.load import load_matrices
+    from subbench.api.new_axes import load_view
     from subbench.reporting.figures.files import figure_files
     from subbench.reporting.html.page import QUOTATION_NOTICE, quotes_dataset, render_page
     from subbench.reporting.html.sections import build_sections
     from subbench.reporting.views.notes import studies_of, unfinished_notes
 
-    matrices = load_matrices(store_set, view)
+    matrices = load_view(store_set, view)
     sections = list(build_sections(matrices))
     figures = figure_files(sections)
     files = [(PAGE, render_page(matrices, sections, figures).encode())]

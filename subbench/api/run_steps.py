@@ -1,8 +1,8 @@
 """The steps of `run` and `eval`, in order."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from subbench.api.context import Context, command_context
@@ -21,6 +21,7 @@ from subbench.execution.time_left import estimate_from_stored_cells
 from subbench.reporting.results import Results
 from subbench.reporting.views.plan import describe_cost, plan_blocks
 from subbench.reporting.views.progress import StudyProgress
+from subbench.store.locks import cell_locks, no_removal
 from subbench.store.store import Store
 from subbench.store.store_set import StoreSet
 from subbench.study.cells import PlannedCell
@@ -28,7 +29,17 @@ from subbench.study.plan import Plan, Planner, check_names
 
 
 def run_studies(verb: str, arguments: Mapping[str, Any]) -> Results:
-    with command_context(verb, arguments) as context, _start_executor(context) as executor:
+    with command_context(verb, arguments) as context:
+        return run_in_context(context, _collect_results)
+
+
+def run_in_context(
+    context: Context,
+    sum_up: Callable[[Sequence[Plan], Store], Results],
+    check: Callable[[Plan, Store], None] | None = None,
+) -> Results:
+    """Run the context's studies. `check` may refuse a plan, and `sum_up` gives the results once all cells are done."""
+    with _start_executor(context) as executor:
         if executor is None:
             return Results((), [], [])
         from subbench.reporting.views.scores import COLUMNS
@@ -36,13 +47,16 @@ def run_studies(verb: str, arguments: Mapping[str, Any]) -> Results:
         settings = context.settings
         store = Store(settings.out)
         plans, notes = _plan(context, store)
-        cells = _find_work(plans, store, context)
-        if _count_workers(executor) != 1:
-            cells = order_for_several_workers(cells)
+        if check:
+            for plan in plans:
+                check(plan, store)
+        with no_removal(store) if store.exists and not settings.dry_run else nullcontext():
+            cells = _find_work(plans, store, context)
+            time_left = estimate_from_stored_cells(plans, cells, store)
 
         overview = [block for plan in plans for block in plan_blocks(plan)]
         overview += notes
-        overview += describe_cost(plans, cells, estimate_from_stored_cells(plans, cells, store))
+        overview += describe_cost(plans, cells, time_left)
         if not plans[0].settings.model:  # Files of predictions are scored in a moment, and need no plan or progress.
             context.terminal.quiet = True
         if not settings.dry_run:
@@ -51,18 +65,30 @@ def run_studies(verb: str, arguments: Mapping[str, Any]) -> Results:
         if settings.dry_run:
             return Results(COLUMNS, [], overview, format=settings.format)
 
-        for plan in plans:
-            save_plan(plan, store)
-        failures = _train(plans, cells, executor, store, context)
-        results = _collect_results(plans, store)
-        if failures:
-            raise StudyFailed(
-                f"{len(failures):,} of {plural(len(cells), 'cell')} failed. The first: {failures[0].message} "
-                "The same command tries them again.",
-                results,
-                failures,
-            )
-        return results
+        with _saved_as_running(plans, store):
+            # A removal may have taken some cells before the plans were saved. From now on, none can.
+            cells = find_missing_cells(plans, store, {cell.key for cell in cells})
+            failures = _train(plans, cells, executor, store, context)
+            if failures:
+                raise StudyFailed(
+                    f"{len(failures):,} of {plural(len(cells), 'cell')} failed. The first: {failures[0].message} "
+                    "The same command tries them again.",
+                    _collect_results(plans, store),
+                    failures,
+                )
+            return sum_up(plans, store)
+
+
+@contextmanager
+def _saved_as_running(plans: Sequence[Plan], store: Store) -> Iterator[None]:
+    """Save the plans. Inside the block, `store remove` takes neither them nor anything that they use."""
+    store.create()
+    with cell_locks(store) as locks:
+        with locks.whole_store():
+            for plan in plans:
+                locks.mark_running(plan.record.key)
+                save_plan(plan, store)
+        yield
 
 
 def _plan(context: Context, store: Store) -> tuple[list[Plan], list[str]]:
@@ -94,6 +120,8 @@ def _train(
 ) -> list[Failure]:
     if not cells:
         return []
+    if _count_workers(executor) != 1:
+        cells = order_for_several_workers(cells)
     progress = StudyProgress(context.terminal, plans[0], cells, _count_workers(executor))
     try:
         with progress.showing():

@@ -9,6 +9,7 @@ import typer
 
 from subbench.cli.commands import add_commands
 from subbench.cli.plugin import plugin_app
+from subbench.cli.store import store_app
 from subbench.core.errors import SubbenchError
 from subbench.core.output_streams import STDERR, STDOUT, discard_output, forgiving
 from subbench.core.version import __version__
@@ -16,6 +17,7 @@ from subbench.reporting.stderr import Terminal
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 add_commands(app)
+app.add_typer(store_app, name="store")
 app.add_typer(plugin_app, name="plugin")
 
 

@@ -9,6 +9,7 @@ import typer
 
 from subbench.api.compare import compare
 from subbench.api.describe import describe
+from subbench.api.discover import discover
 from subbench.api.export import export
 from subbench.api.installed import installed
 from subbench.api.leaderboard import leaderboard
@@ -25,6 +26,7 @@ _Stores = Annotated[list[Path] | None, typer.Argument(metavar="STORE", help="The
 _VERBS: dict[str, Callable[..., Results]] = {
     "run": run,
     "eval": evaluate,
+    "discover": discover,
     "describe": describe,
     "export": export,
     "leaderboard": leaderboard,

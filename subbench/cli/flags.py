@@ -23,6 +23,7 @@ _METAVARS = {
     "predictions": "FILE",
     "size": "N",
     "sizes": "LIST",
+    "study": "KEY",
     "suite": "NAME|FILE",
     "to": "DIR",
     "train_on": "ROW",

@@ -41,6 +41,10 @@ class AxisDefaults(ComponentDefaults):
     """Set it to True if the order of the examples doesn't matter to `fit`, which saves sorting them."""
     subdomains: Sequence[str] = ()
     """The subdomains' names, so that a dry run can count the cells of a slow axis without fitting it."""
+    searchable: bool = True
+    """Set it to False if its subdomains mean nothing, so that `discover` searches it only where `--axis` names it."""
+    phrase: str = ""
+    """How `discover` words a slice after "questions", as in "on passages of {} words". It fills in "over 110"."""
 
     def fingerprint(self) -> str | None:
         """Define this if the axis is slow to fit, and return text that changes with what `fit` reads.

@@ -24,6 +24,7 @@ class QuantileAxis:
     labels: tuple[str, ...] = ("low", "high")
     unit: str = ""
     summary: str = ""
+    phrase: str = ""
     ties: Literal["low", "high"] = option("low", "The side that gets a value equal to a cut: low or high.")
     bins: int | None = option(None, "Cut at this many quantiles, into q1, q2 and so on.", shown=2, ge=2, le=100)
     edges: tuple[float, ...] | None = option(None, "Cut at these values, as in 1/3/8, into bin1, bin2 and so on.")

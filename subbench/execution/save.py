@@ -59,12 +59,20 @@ def score_stored_cells(plan: Plan, store: Store) -> None:
     """Add the scores that the plan's stored cells lack."""
     if store.published:
         return
-    metrics_by_cell = _metrics_for_earlier_cells(plan, store)
-    for key in plan.cells:
-        metrics_by_cell[key] = dict(plan.metrics)
+    _score_cells(store, dict.fromkeys(plan.cells, plan.metrics), plan.test.examples)
+    earlier = _metrics_for_earlier_cells(plan, store)
+    of_other_studies = {key: metrics for key, metrics in earlier.items() if key not in plan.cells}
+    if of_other_studies:
+        from subbench.store.locks import no_removal
+
+        with no_removal(store):
+            _score_cells(store, of_other_studies, plan.test.examples)
+
+
+def _score_cells(store: Store, metrics_by_cell: Mapping[str, Mapping[str, Metric]], test: Sequence[Example]) -> None:
     for key, metrics in metrics_by_cell.items():
         if store.has_cell(key):
-            _score_cell(store, key, metrics, plan.test.examples)
+            _score_cell(store, key, metrics, test)
 
 
 def _metrics_for_earlier_cells(plan: Plan, store: Store) -> dict[str, dict[str, Metric]]:

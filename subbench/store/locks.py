@@ -1,6 +1,8 @@
-"""Keeps two runs on one store from training the same cell."""
+"""Keeps two runs on one store from training the same cell, and a removal from taking what a run needs."""
 
+import random
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +14,8 @@ from subbench.core.atomic_files import UNFINISHED
 from subbench.store.store import Store
 
 _RUN = f"{UNFINISHED}run-"
+_WHOLE_STORE = "store"
+_LONGEST_PAUSE_IN_SECONDS = 0.1
 
 
 class CellLocks:
@@ -27,8 +31,7 @@ class CellLocks:
         self.held.add(cell)
         with self._store.changing():
             (self._folder / cell).touch()
-            others = [run for run in self._store.folder.glob(f"{_RUN}*") if run != self._folder]
-            if any((run / cell).exists() and self._is_alive(run) for run in others):
+            if self._is_claimed_elsewhere(cell):
                 self.drop(cell)
         return cell in self.held
 
@@ -36,6 +39,39 @@ class CellLocks:
         self.held.discard(cell)
         with self._store.changing():
             (self._folder / cell).unlink(missing_ok=True)
+
+    @contextmanager
+    def whole_store(self) -> Iterator[None]:
+        """Wait for a turn at the store. A removal holds it throughout, and a run while it finds out what is there."""
+        pauses = random.Random()  # Two that claim at the same moment both give way, and must not keep in step.
+        while not self.take(_WHOLE_STORE):
+            time.sleep(pauses.uniform(0, _LONGEST_PAUSE_IN_SECONDS))
+        try:
+            yield
+        finally:
+            self.drop(_WHOLE_STORE)
+
+    def mark_running(self, study: str) -> None:
+        """Keep a study from being removed until this run ends. Several runs may mark the same study."""
+        with self._store.changing():
+            (self._folder / f"study-{study}").touch()
+
+    def is_running_elsewhere(self, study: str) -> bool:
+        with self._store.changing():
+            return self._is_claimed_elsewhere(f"study-{study}")
+
+    def discard(self, path: Path) -> None:
+        """Take a file or a folder out of the store in one step. It is deleted with this run's folder.
+
+        If it is a link, only the link goes.
+        """
+        with self._store.changing():
+            self._store.confine(path.parent)
+            path.rename(self._folder / f"removed-{uuid4().hex}")
+
+    def _is_claimed_elsewhere(self, name: str) -> bool:
+        others = [run for run in self._store.folder.glob(f"{_RUN}*") if run != self._folder]
+        return any((run / name).exists() and self._is_alive(run) for run in others)
 
     def _is_alive(self, run: Path) -> bool:
         try:
@@ -62,3 +98,10 @@ def cell_locks(store: Store) -> Iterator[CellLocks]:
     finally:
         alive.release()
         shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def no_removal(store: Store) -> Iterator[None]:
+    """Keep `store remove` waiting inside the block, and wait for one that has begun."""
+    with cell_locks(store) as locks, locks.whole_store():
+        yield

@@ -89,19 +89,30 @@ class Store(ConfinedFolder):
         if self._format == 1 and not fits_format_1(study):
             self._format = 2
             self._write_marker()
-        with self.writing(self.path("studies", key).with_suffix(".json")) as temporary:
+        with self.writing(self.study_path(key)) as temporary:
             write_json(temporary, asdict(study))
+
+    def study_path(self, key: str) -> Path:
+        return self.folder / "studies" / f"{key}.json"
 
     def read_studies(self) -> list[StudyRecord]:
         """Return the studies, the oldest first."""
+        return list(self.read_studies_by_key().values())
+
+    def read_studies_by_key(self) -> dict[str, StudyRecord]:
+        """Return the studies by the names of their files, the oldest first."""
         from pydantic import TypeAdapter
 
         adapter = TypeAdapter(StudyRecord)
-        studies = []
+        studies = {}
         for path in (self.folder / "studies").glob("*.json"):
             with self.reading(path):
-                studies.append(adapter.validate_python(upgrade_study(self.read_json(path))))
-        return sorted(studies, key=lambda study: study.created)
+                try:
+                    studies[path.stem] = adapter.validate_python(upgrade_study(self.read_json(path)))
+                except FileNotFoundError:
+                    if path.is_symlink():  # Otherwise `store remove` has taken it just now.
+                        raise
+        return dict(sorted(studies.items(), key=lambda pair: pair[1].created))
 
     def read_pins(self) -> dict[str, Any]:
         """Return what models have noted of their versions. The newest study's pin counts."""

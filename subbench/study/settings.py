@@ -79,6 +79,7 @@ class Settings(RecipeOptions):
         parse=_parse_sizes,
     )
     seeds: int = option(3, "How many times to train on each subdomain at each size.", ge=1)
+    seed: int = option(0, "It chooses the half of the documents that is searched.", ge=0)
     eval_size: int | None = option(None, "Test on a seeded sample of this many examples.", shown="all", ge=1)
     control: bool = option(True, "Also train on 'mixed', a same-sized sample of all the subdomains.")
     keep_models: bool = option(False, "Save each trained model in the store's folder 'models'.")
@@ -127,6 +128,10 @@ class Settings(RecipeOptions):
 class ViewSettings(Filters):
     """The settings of the verbs that read stores."""
 
+    plugin: tuple[Path, ...] = option((), options_of(Settings)["plugin"].help, parse=as_tuple)
+    study: tuple[str, ...] = option((), "Only this study, by its key in `store list`.", parse=as_tuple)
+    yes: bool = option(False, "Don't ask first.")
+    dry_run: bool = option(False, options_of(Settings)["dry_run"].help)
     to: Path | None = inherit(Settings, "to")
     format: Format = option("table", options_of(Settings)["format"].help)
 
@@ -160,16 +165,22 @@ VERBS = {
         *("axis", "match", "model", "predictions", "metric", *_DATA),
         *("eval_size", *_READING, "group_by", *SHARED_SETTINGS),
     ),
+    "discover": (
+        *("axis", "model", "predictions", "metric", *_DATA),
+        *("eval_size", *_READING, "group_by", "seed", *SHARED_SETTINGS),
+    ),
     "describe": ("axis", "by", *_DATA, "suite", "abstain", "group_by", "format", "quiet"),
     "export": ("axis", "match", "to", *_DATA, "train_on", "sizes", "abstain", "group_by", "format", "quiet"),
     "list": ("plugin", "format"),
 }
-_FILTERS = ("axis", "model", "metric", "dataset", "size", "group_by", "older")
+_FILTERS = ("axis", "model", "metric", "dataset", "size", "group_by", "older", "plugin")
 VIEWS = {
     "leaderboard": (*_FILTERS, "format"),
     "compare": (*_FILTERS, "format"),
     "report": ("to", *_FILTERS, "format"),
     "publish": ("to", "format"),
+    "store list": ("format",),
+    "store remove": ("model", "axis", "dataset", "study", "yes", "dry_run", "format"),
 }
 
 

@@ -52,7 +52,7 @@ def _with_underscores(settings: Mapping[str, Any], owner: str) -> dict[str, Any]
 
 
 def _check_complete(settings: Settings) -> None:
-    if settings.verb == "eval":
+    if settings.verb in ("eval", "discover"):
         if not (settings.model or settings.predictions):
             raise SubbenchError("There is nothing to score. Give a fine-tuned --model, or --predictions FILE.")
     elif settings.trains and not (settings.axis and settings.model):

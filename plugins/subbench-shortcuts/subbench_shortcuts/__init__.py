@@ -9,7 +9,11 @@ from subbench_shortcuts.measures import answer_distance, contains, question_over
 def subbench_axes() -> list[subbench.Axis]:
     return [
         subbench.QuantileAxis(
-            "question_overlap", question_overlap, unit="% shared", summary="The question's words that the context has."
+            "question_overlap",
+            question_overlap,
+            unit="% shared",
+            summary="The question's words that the context has.",
+            phrase="that share {}% of their words with the passage",
         ),
         subbench.QuantileAxis(
             "answer_distance",
@@ -17,6 +21,7 @@ def subbench_axes() -> list[subbench.Axis]:
             labels=("near", "far"),
             unit="words between",
             summary="Words from the answer to the nearest word of the question.",
+            phrase="with {} words between the answer and any word of the question",
         ),
         AnswerType(),
     ]

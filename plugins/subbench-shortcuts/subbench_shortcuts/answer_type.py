@@ -61,6 +61,7 @@ class AnswerType(AxisDefaults):
 
     name: str = "answer_type"
     learns_rules = False
+    phrase = "whose type of answer is {}"
     rules: ClassVar = {
         "number": "starts with a figure or numeral",
         "date": "a date, year or century",

@@ -34,6 +34,10 @@ class FieldAxis:
     keep_na: bool = option(False, "Take NA for a category, such as Namibia, and not for a missing value.")
     unordered: ClassVar = True
 
+    @property
+    def phrase(self) -> str:
+        return f"whose {self.column} is {{}}"
+
     def fit(self, examples: Sequence[Example]) -> FittedAxis:
         spellings = self._find_usual_spellings(examples)
         values = set(spellings.values())

@@ -37,22 +37,28 @@ _length_axis = partial(QuantileAxis, labels=("short", "long"), unit="words")
 _position_axis = partial(QuantileAxis, labels=("front", "back"))
 
 MEDIAN_AXES = (
-    _length_axis("context_length", _context_words, summary="Words in the context."),
-    _length_axis("question_length", _question_words, summary="Words in the question."),
-    _length_axis("answer_length", _answer_words, summary="Words in the answer."),
+    _length_axis("context_length", _context_words, summary="Words in the context.", phrase="on passages of {} words"),
+    _length_axis("question_length", _question_words, summary="Words in the question.", phrase="of {} words"),
+    _length_axis("answer_length", _answer_words, summary="Words in the answer.", phrase="with answers of {} words"),
     _position_axis(
-        "answer_position_char", _answer_start, unit="characters before", summary="Characters before the answer."
+        "answer_position_char",
+        _answer_start,
+        unit="characters before",
+        summary="Characters before the answer.",
+        phrase="with {} characters before the answer",
     ),
     _position_axis(
         "answer_position_word",
         _tokens_before_answer,
         unit="tokens before",
         summary="Words and punctuation marks before the answer.",
+        phrase="with {} tokens before the answer",
     ),
     _position_axis(
         "answer_position_sentence",
         _sentences_before_answer,
         unit="sentences before",
         summary="Sentences before the answer.",
+        phrase="with {} sentences before the answer",
     ),
 )

@@ -43,6 +43,7 @@ class QuestionWord(AxisDefaults):
 
     name: str = "question_word"
     learns_rules = False
+    phrase = "whose question word is {}"
 
     @property
     def rules(self) -> dict[str, str]:

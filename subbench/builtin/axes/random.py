@@ -19,6 +19,7 @@ class RandomAxis(AxisDefaults):
     bins: int = option(2, "How many subdomains.", ge=2, le=len(ascii_lowercase))
     seed: int = option(0, "Another number gives another split.")
     learns_rules = False
+    searchable = False
 
     @property
     def rules(self) -> dict[str, str]:

@@ -11,12 +11,13 @@ from subbench.store.records import CellRecord, ModelRecord
 
 def study_notes(matrices: Sequence[Matrix]) -> list[str]:
     """Return the notes of the studies behind the matrices, and of their models."""
-    notes: list[str] = []
-    for study in studies_of(matrices):
-        for model in study.record.models:
-            notes += _collect_model_notes(study, model)
-        notes += study.record.notes
-    return unique(notes)
+    return unique(note for study in studies_of(matrices) for note in collect_notes(study))
+
+
+def collect_notes(study: LoadedStudy) -> list[str]:
+    """Return the notes of one study, and of its models."""
+    model_notes = [note for model in study.record.models for note in _collect_model_notes(study, model)]
+    return [*model_notes, *study.record.notes]
 
 
 def studies_of(matrices: Sequence[Matrix]) -> list[LoadedStudy]:

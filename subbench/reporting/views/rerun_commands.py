@@ -118,7 +118,7 @@ def _find_source(board: Board, model: ModelRecord) -> SourceStudy:
 def _find_original_axis_name(board: Board) -> str:
     """Return the name that the board's axis was run under. Merging may have added a number to it."""
     axes = (axis for source in board.loaded.sources for axis in source.record.axes)
-    return next(axis.unmatched_name for axis in axes if axis.key == board.axis.key)
+    return next((axis.unmatched_name for axis in axes if axis.key == board.axis.key), board.axis.name)
 
 
 def _settings_for_one_model(study: StudyRecord, model: ModelRecord) -> dict[str, list[Any]]:

@@ -1,0 +1,139 @@
+"""Tests the slices that a search puts forward, on the half of the documents that it has not seen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import isfinite
+
+import numpy as np
+
+from subbench.analysis.column_means import Indices, PlainMean
+from subbench.analysis.estimates import ALPHA, Estimate, paired_difference
+from subbench.discovery.conditions import FEWEST_EXAMPLES, Condition, Mask
+from subbench.discovery.halves import FEWEST_DOCUMENTS, Halves, split_in_halves
+from subbench.discovery.search import Slice, SliceSearch
+from subbench.store.file_formats import Floats
+from subbench.store.records import MetricRecord
+
+FEWEST_TEST_EXAMPLES = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """Each test example's score by one metric, for one system or for two. Of two, the second is the one judged."""
+
+    metric: MetricRecord
+    by_system: Sequence[Floats]
+
+    @property
+    def is_comparison(self) -> bool:
+        return len(self.by_system) == 2
+
+    @cached_property
+    def merits(self) -> Floats:
+        """Each score, or the second's minus the first's, turned so that higher is better."""
+        scores = self.by_system[1] - self.by_system[0] if self.is_comparison else self.by_system[0]
+        return self.metric.sign * scores
+
+    def estimate(self, members: Mask, documents: Indices) -> Estimate:
+        """Return the mean score of some examples or, for two systems, the second's mean minus the first's."""
+        mean = PlainMean(np.flatnonzero(members), documents)
+        means = [mean.estimate((1,), scores[None], self.metric.range, self._extremes) for scores in self.by_system]
+        if not self.is_comparison:
+            return means[0]
+        return replace(paired_difference(means[1], means[0]), seeds=(1,))
+
+    @cached_property
+    def _extremes(self) -> tuple[float, float]:
+        """Where the metric has no limit, the most extreme score in the test stands in for it."""
+        low, high = self.metric.range
+        lowest = low if isfinite(low) else float(np.min(self.by_system))
+        highest = high if isfinite(high) else float(np.max(self.by_system))
+        return lowest, highest
+
+
+@dataclass(frozen=True)
+class JudgedSlice:
+    """`score`, `rest` and `deficit` come from the confirming half. A positive deficit is a loss, by any metric."""
+
+    slice: Slice
+    score: Estimate
+    rest: Estimate
+    deficit: Estimate
+    search_deficit: float
+    confirmed: bool
+
+    @property
+    def cost(self) -> float:
+        """By how much the score on the whole test would improve if the slice did as well as the rest."""
+        return self.deficit.value * float(self.slice.members.mean())
+
+
+@dataclass(frozen=True)
+class Discovery:
+    """`slices` has the confirmed ones first, the costliest at the top. Their intervals are at the level `alpha`."""
+
+    outcomes: Outcomes
+    halves: Halves
+    slices: Sequence[JudgedSlice] = ()
+    alpha: float = ALPHA
+    candidate_count: int = 0
+    obstacle: str = ""
+    """The reason why nothing can be confirmed, whatever is searched. It is empty if there is none."""
+
+    @property
+    def confirmed(self) -> list[JudgedSlice]:
+        return [judged for judged in self.slices if judged.confirmed]
+
+
+def discover_slices(
+    outcomes: Outcomes, conditions: Sequence[Condition], documents: Indices, seed: int, alpha: float = ALPHA
+) -> Discovery:
+    """Search and confirm. The slices share `alpha` between them, by Bonferroni's rule."""
+    halves = split_in_halves(documents, seed)
+    if obstacle := _find_obstacle(outcomes, documents):
+        return Discovery(outcomes, halves, obstacle=obstacle)
+    search = SliceSearch(conditions, halves)
+    if not search.candidate_count:
+        obstacle = (
+            f"no condition has {FEWEST_EXAMPLES} examples from {FEWEST_DOCUMENTS} documents on each of its sides, "
+            "in both halves of the test"
+        )
+        return Discovery(outcomes, halves, obstacle=obstacle)
+    proposed = search.put_forward(outcomes.merits, must_be_negative=outcomes.is_comparison)
+    alpha /= max(len(proposed), 1)
+    slices = [_test_slice(candidate, outcomes, halves, alpha) for candidate in proposed]
+    slices.sort(key=lambda judged: (not judged.confirmed, -judged.cost))
+    return Discovery(outcomes, halves, slices, alpha, search.candidate_count)
+
+
+def _find_obstacle(outcomes: Outcomes, documents: Indices) -> str:
+    document_count = int(documents.max()) + 1
+    if len(documents) < FEWEST_TEST_EXAMPLES:
+        return f"a search needs {FEWEST_TEST_EXAMPLES} test examples or more, and this test has {len(documents)}"
+    if document_count < 2 * FEWEST_DOCUMENTS:
+        return f"a search needs {2 * FEWEST_DOCUMENTS} test documents or more, and this test has {document_count}"
+    if np.ptp(outcomes.merits) > 0:
+        return ""
+    if not outcomes.is_comparison:
+        return f"every example has the same {outcomes.metric.name}"
+    if outcomes.merits.any():
+        return f"the two systems differ by the same {outcomes.metric.name} on every example"
+    return f"the two systems have the same {outcomes.metric.name} on every example"
+
+
+def _test_slice(candidate: Slice, outcomes: Outcomes, halves: Halves, alpha: float) -> JudgedSlice:
+    score = outcomes.estimate(halves.confirming & candidate.members, halves.documents)
+    rest = outcomes.estimate(halves.confirming & ~candidate.members, halves.documents)
+    deficit = rest.minus(score) if outcomes.metric.sign > 0 else score.minus(rest)
+    confirmed = _has_clear_sign(deficit, 1, alpha)
+    if outcomes.is_comparison:  # To gain less than elsewhere is not yet to lose.
+        confirmed = confirmed and _has_clear_sign(score, -outcomes.metric.sign, alpha)
+    searched_slice = outcomes.merits[halves.searching & candidate.members]
+    searched_rest = outcomes.merits[halves.searching & ~candidate.members]
+    return JudgedSlice(candidate, score, rest, deficit, float(searched_rest.mean() - searched_slice.mean()), confirmed)
+
+
+def _has_clear_sign(estimate: Estimate, sign: int, alpha: float) -> bool:
+    low, high = estimate.interval(alpha)
+    return low is not None and high is not None and min(sign * low, sign * high) > 0
