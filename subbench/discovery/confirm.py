@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import isfinite
+from typing import NamedTuple
 
 import numpy as np
 
@@ -50,6 +51,12 @@ class Outcomes:
         lowest = low if isfinite(low) else float(np.min(self.by_system))
         highest = high if isfinite(high) else float(np.max(self.by_system))
         return lowest, highest
+
+
+class _Contrast(NamedTuple):
+    score: Estimate
+    rest: Estimate
+    deficit: Estimate
 
 
 @dataclass(frozen=True)
@@ -102,7 +109,7 @@ def discover_slices(
         return Discovery(outcomes, halves, obstacle=obstacle)
     proposed = search.put_forward(outcomes.merits, must_be_negative=outcomes.is_comparison)
     alpha /= max(len(proposed), 1)
-    slices = [_test_slice(candidate, outcomes, halves, alpha) for candidate in proposed]
+    slices = _judge_in_turn(proposed, outcomes, halves, alpha)
     slices.sort(key=lambda judged: (not judged.confirmed, -judged.cost))
     return Discovery(outcomes, halves, slices, alpha, search.candidate_count)
 
@@ -122,16 +129,42 @@ def _find_obstacle(outcomes: Outcomes, documents: Indices) -> str:
     return f"the two systems have the same {outcomes.metric.name} on every example"
 
 
-def _test_slice(candidate: Slice, outcomes: Outcomes, halves: Halves, alpha: float) -> JudgedSlice:
-    score = outcomes.estimate(halves.confirming & candidate.members, halves.documents)
-    rest = outcomes.estimate(halves.confirming & ~candidate.members, halves.documents)
+def _judge_in_turn(proposed: Sequence[Slice], outcomes: Outcomes, halves: Halves, alpha: float) -> list[JudgedSlice]:
+    """A slice that overlaps one confirmed before it must also be weak apart from that, or it would say nothing new."""
+    slices = []
+    unexplained = halves.confirming
+    for candidate in proposed:
+        contrast = _measure(candidate.members, halves.confirming, outcomes, halves.documents)
+        confirmed = _is_weak(contrast, outcomes, alpha)
+        if confirmed and (candidate.members & halves.confirming & ~unexplained).any():
+            confirmed = _is_weak_among(unexplained, candidate, outcomes, halves.documents)
+        if confirmed:
+            unexplained = unexplained & ~candidate.members
+        where_found = _measure(candidate.members, halves.searching, outcomes, halves.documents)
+        slices.append(JudgedSlice(candidate, *contrast, where_found.deficit.value, confirmed))
+    return slices
+
+
+def _measure(members: Mask, among: Mask, outcomes: Outcomes, documents: Indices) -> _Contrast:
+    score = outcomes.estimate(among & members, documents)
+    rest = outcomes.estimate(among & ~members, documents)
     deficit = rest.minus(score) if outcomes.metric.sign > 0 else score.minus(rest)
-    confirmed = _has_clear_sign(deficit, 1, alpha)
-    if outcomes.is_comparison:  # To gain less than elsewhere is not yet to lose.
-        confirmed = confirmed and _has_clear_sign(score, -outcomes.metric.sign, alpha)
-    searched_slice = outcomes.merits[halves.searching & candidate.members]
-    searched_rest = outcomes.merits[halves.searching & ~candidate.members]
-    return JudgedSlice(candidate, score, rest, deficit, float(searched_rest.mean() - searched_slice.mean()), confirmed)
+    return _Contrast(score, rest, deficit)
+
+
+def _is_weak(contrast: _Contrast, outcomes: Outcomes, alpha: float) -> bool:
+    """Of two systems, the second must also lose on the slice: to gain less than elsewhere is not yet to lose."""
+    if outcomes.is_comparison and not _has_clear_sign(contrast.score, -outcomes.metric.sign, alpha):
+        return False
+    return _has_clear_sign(contrast.deficit, 1, alpha)
+
+
+def _is_weak_among(examples: Mask, candidate: Slice, outcomes: Outcomes, documents: Indices) -> bool:
+    """This test can only withdraw a confirmation, so it needs no correction."""
+    has_both_sides = (examples & candidate.members).any() and (examples & ~candidate.members).any()
+    return bool(has_both_sides) and _is_weak(
+        _measure(candidate.members, examples, outcomes, documents), outcomes, ALPHA
+    )
 
 
 def _has_clear_sign(estimate: Estimate, sign: int, alpha: float) -> bool:
