@@ -84,7 +84,7 @@ def _saved_as_running(plans: Sequence[Plan], store: Store) -> Iterator[None]:
     """Save the plans. Inside the block, `store remove` takes neither them nor anything that they use."""
     store.create()
     with cell_locks(store) as locks:
-        with locks.whole_store():
+        with locks.keeping():
             for plan in plans:
                 locks.mark_running(plan.record.key)
                 save_plan(plan, store)

@@ -3,7 +3,7 @@
 import random
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
@@ -11,10 +11,12 @@ from uuid import uuid4
 from filelock import FileLock, Timeout
 
 from subbench.core.atomic_files import UNFINISHED
+from subbench.core.console import announce
 from subbench.store.store import Store
 
 _RUN = f"{UNFINISHED}run-"
-_WHOLE_STORE = "store"
+_REMOVING = "removing"
+_KEEPING = "keeping"
 _LONGEST_PAUSE_IN_SECONDS = 0.1
 
 
@@ -27,12 +29,9 @@ class CellLocks:
         self.held: set[str] = set()
 
     def take(self, cell: str) -> bool:
-        """Claim a cell, unless another run has. Each run claims before it looks, so two can't miss each other."""
-        self.held.add(cell)
-        with self._store.changing():
-            (self._folder / cell).touch()
-            if self._is_claimed_elsewhere(cell):
-                self.drop(cell)
+        """Claim a cell, unless another run has."""
+        if self._try_claim(cell, rivals=(cell,)):
+            self.held.add(cell)
         return cell in self.held
 
     def drop(self, cell: str) -> None:
@@ -41,15 +40,39 @@ class CellLocks:
             (self._folder / cell).unlink(missing_ok=True)
 
     @contextmanager
-    def whole_store(self) -> Iterator[None]:
-        """Wait for a turn at the store. A removal holds it throughout, and a run while it finds out what is there."""
+    def removing(self) -> Iterator[None]:
+        """Hold the store for a removal, once no other removal and no `keeping` block is under way."""
+        with self._claim_in_turn(_REMOVING, rivals=(_REMOVING, _KEEPING)):
+            yield
+
+    @contextmanager
+    def keeping(self) -> Iterator[None]:
+        """Keep removals out of the block. Runs don't wait for each other here, so a suspended one holds up none."""
+        with self._claim_in_turn(_KEEPING, rivals=(_REMOVING,)):
+            yield
+
+    @contextmanager
+    def _claim_in_turn(self, name: str, rivals: Sequence[str]) -> Iterator[None]:
         pauses = random.Random()  # Two that claim at the same moment both give way, and must not keep in step.
-        while not self.take(_WHOLE_STORE):
+        has_waited = False
+        while not self._try_claim(name, rivals):
+            if not has_waited:
+                announce(f"Waiting for another command that is changing {self._store.folder}.")
+            has_waited = True
             time.sleep(pauses.uniform(0, _LONGEST_PAUSE_IN_SECONDS))
         try:
             yield
         finally:
-            self.drop(_WHOLE_STORE)
+            self.drop(name)
+
+    def _try_claim(self, name: str, rivals: Sequence[str]) -> bool:
+        """Each run claims before it looks, so two can't miss each other."""
+        with self._store.changing():
+            (self._folder / name).touch()
+            is_contested = any(map(self._is_claimed_elsewhere, rivals))
+        if is_contested:
+            self.drop(name)
+        return not is_contested
 
     def mark_running(self, study: str) -> None:
         """Keep a study from being removed until this run ends. Several runs may mark the same study."""
@@ -103,5 +126,5 @@ def cell_locks(store: Store) -> Iterator[CellLocks]:
 @contextmanager
 def no_removal(store: Store) -> Iterator[None]:
     """Keep `store remove` waiting inside the block, and wait for one that has begun."""
-    with cell_locks(store) as locks, locks.whole_store():
+    with cell_locks(store) as locks, locks.keeping():
         yield

@@ -91,7 +91,7 @@ def remove(store: Store, selection: Selection, agreed: Removal) -> Removal:
     Each step is one rename, in an order that leaves a sound store after any of them. A study whose cells have gone is
     only unfinished, so the same command can complete a removal that was cut short.
     """
-    with cell_locks(store) as locks, locks.whole_store():
+    with cell_locks(store) as locks, locks.removing():
         removal = plan_removal(store, selection)
         if not removal.is_within(agreed):
             raise SubbenchError("The store has changed since you were asked, so nothing was removed. Try again.")

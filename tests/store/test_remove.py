@@ -15,7 +15,7 @@ from fakes import Parrot, Toy, examples
 import subbench
 from subbench import SubbenchError
 from subbench.api import run_steps
-from subbench.store.locks import no_removal
+from subbench.store.locks import cell_locks
 from subbench.store.store import Store
 
 OTHER = Parrot("other", seconds=0.001)
@@ -158,7 +158,7 @@ def test_a_study_trains_the_cells_that_were_removed_while_it_was_planned(study, 
 def test_a_study_that_starts_during_a_removal_waits_for_it(study, store):
     study()
     starting = threading.Thread(target=study, kwargs={"sizes": [20]})
-    with no_removal(Store(store)):  # This takes the same turn as a removal does.
+    with cell_locks(Store(store)) as locks, locks.removing():
         starting.start()
         starting.join(0.7)
         assert len(subbench.list_store(store).rows) == 1
