@@ -12,7 +12,7 @@ from subbench.analysis.column_means import Indices, PlainMean
 from subbench.analysis.estimates import ALPHA, Estimate, paired_difference
 from subbench.discovery.conditions import FEWEST_EXAMPLES, Condition, Mask
 from subbench.discovery.halves import FEWEST_DOCUMENTS, Halves, split_in_halves
-from subbench.discovery.search import Slice, SliceSearch
+from subbench.discovery.search import Proposal, Slice, SliceSearch
 from subbench.store.file_formats import Floats
 from subbench.store.records import MetricRecord
 
@@ -61,13 +61,17 @@ class _Contrast(NamedTuple):
 
 @dataclass(frozen=True)
 class JudgedSlice:
-    """`score`, `rest` and `deficit` come from the confirming half. A positive deficit is a loss, by any metric."""
+    """`score`, `rest` and `deficit` come from the confirming half. A positive deficit is a loss, by any metric.
+
+    `alpha` is the level at which it was tested, and at which its interval is to be given.
+    """
 
     slice: Slice
     score: Estimate
     rest: Estimate
     deficit: Estimate
     search_deficit: float
+    alpha: float
     confirmed: bool
 
     @property
@@ -78,12 +82,11 @@ class JudgedSlice:
 
 @dataclass(frozen=True)
 class Discovery:
-    """`slices` has the confirmed ones first, the costliest at the top. Their intervals are at the level `alpha`."""
+    """`slices` has the confirmed ones first, the costliest at the top."""
 
     outcomes: Outcomes
     halves: Halves
     slices: Sequence[JudgedSlice] = ()
-    alpha: float = ALPHA
     candidate_count: int = 0
     obstacle: str = ""
     """The reason why nothing can be confirmed, whatever is searched. It is empty if there is none."""
@@ -96,7 +99,7 @@ class Discovery:
 def discover_slices(
     outcomes: Outcomes, conditions: Sequence[Condition], documents: Indices, seed: int, alpha: float = ALPHA
 ) -> Discovery:
-    """Search and confirm. The slices share `alpha` between them, by Bonferroni's rule."""
+    """Search and confirm. The chance that any slice is confirmed wrongly is at most `alpha`."""
     halves = split_in_halves(documents, seed)
     if obstacle := _find_obstacle(outcomes, documents):
         return Discovery(outcomes, halves, obstacle=obstacle)
@@ -108,10 +111,9 @@ def discover_slices(
         )
         return Discovery(outcomes, halves, obstacle=obstacle)
     proposed = search.put_forward(outcomes.merits, must_be_negative=outcomes.is_comparison)
-    alpha /= max(len(proposed), 1)
     slices = _judge_in_turn(proposed, outcomes, halves, alpha)
     slices.sort(key=lambda judged: (not judged.confirmed, -judged.cost))
-    return Discovery(outcomes, halves, slices, alpha, search.candidate_count)
+    return Discovery(outcomes, halves, slices, search.candidate_count)
 
 
 def _find_obstacle(outcomes: Outcomes, documents: Indices) -> str:
@@ -129,19 +131,24 @@ def _find_obstacle(outcomes: Outcomes, documents: Indices) -> str:
     return f"the two systems have the same {outcomes.metric.name} on every example"
 
 
-def _judge_in_turn(proposed: Sequence[Slice], outcomes: Outcomes, halves: Halves, alpha: float) -> list[JudgedSlice]:
-    """A slice that overlaps one confirmed before it must also be weak apart from that, or it would say nothing new."""
+def _judge_in_turn(proposed: Sequence[Proposal], outcomes: Outcomes, halves: Halves, alpha: float) -> list[JudgedSlice]:
+    """The slices share `alpha` by their evidence: Bonferroni's rule holds for any shares that are fixed beforehand.
+
+    A slice that overlaps one confirmed before it must also be weak apart from that, or it would say nothing new.
+    """
     slices = []
     unexplained = halves.confirming
-    for candidate in proposed:
+    total_evidence = sum(proposal.evidence for proposal in proposed)
+    for candidate, evidence in proposed:
+        slice_alpha = alpha * evidence / total_evidence
         contrast = _measure(candidate.members, halves.confirming, outcomes, halves.documents)
-        confirmed = _is_weak(contrast, outcomes, alpha)
+        confirmed = _is_weak(contrast, outcomes, slice_alpha)
         if confirmed and (candidate.members & halves.confirming & ~unexplained).any():
             confirmed = _is_weak_among(unexplained, candidate, outcomes, halves.documents)
         if confirmed:
             unexplained = unexplained & ~candidate.members
         where_found = _measure(candidate.members, halves.searching, outcomes, halves.documents)
-        slices.append(JudgedSlice(candidate, *contrast, where_found.deficit.value, confirmed))
+        slices.append(JudgedSlice(candidate, *contrast, where_found.deficit.value, slice_alpha, confirmed))
     return slices
 
 

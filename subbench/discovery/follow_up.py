@@ -89,7 +89,7 @@ class FollowUpPlanner:
         changes = {"dataset": test, "train": None, "test": None}
         if has_split(sources.test, "test"):
             return changes, ""
-        return changes, f"For want of other such data, it trains on {sources.test.name} and holds a fifth of that out."
+        return changes, f"It trains on {sources.test.name}, and holds a fifth of that out as the test."
 
     def _is_in_training_split(self, axis: str, subdomain: str) -> bool:
         try:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import log
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,7 @@ MOST_SLICES = 5
 _LEAST_EVIDENCE = 2.0**2
 """Evidence is a squared z-score. A slice with less than this would only cost the others their power."""
 _NEAR_COPY = 0.5
-"""A slice is a near copy if earlier slices hold this share of it, or if its Jaccard index with one is this high."""
+"""The share of examples in common that makes one slice a near copy of another."""
 _EXAMPLES_AT_ONCE = 4096
 _ROUNDING_ERROR = 1e-12
 
@@ -36,12 +37,23 @@ class Slice:
         return int(self.members.sum())
 
     @property
+    def axis_names(self) -> set[str]:
+        return {condition.axis.name for condition in self.conditions}
+
+    @property
     def text(self) -> str:
         return " and ".join(condition.text for condition in self.conditions)
 
     @property
     def words(self) -> str:
         return "questions " + ", and ".join(condition.words for condition in self.conditions)
+
+
+class Proposal(NamedTuple):
+    """A slice that is put forward, with its squared z-score in the search."""
+
+    slice: Slice
+    evidence: float
 
 
 class SliceSearch:
@@ -70,7 +82,7 @@ class SliceSearch:
     def candidate_count(self) -> int:
         return len(self._candidates[0])
 
-    def put_forward(self, merits: Floats, must_be_negative: bool = False) -> list[Slice]:
+    def put_forward(self, merits: Floats, must_be_negative: bool = False) -> list[Proposal]:
         """Return the slices whose `merits`, one for each example, are lowest beside the rest.
 
         With `must_be_negative`, their mean must lie below zero too.
@@ -78,18 +90,18 @@ class SliceSearch:
         left = self._halves.searching.copy()
         counts = self._pair_counts.copy()
         totals = self._add_up(merits, left)
-        slices: list[Slice] = []
-        while self.candidate_count and len(slices) < MOST_SLICES:
+        proposals: list[Proposal] = []
+        while self.candidate_count and len(proposals) < MOST_SLICES:
             evidence = _weigh(counts[self._candidates], totals[self._candidates], merits[left], must_be_negative)
-            best = self._choose(evidence, merits, left, slices)
+            best = self._choose(evidence, merits, left, [proposal.slice for proposal in proposals])
             if best is None:
                 break
-            slices.append(best)
-            taken = left & best.members
+            proposals.append(best)
+            taken = left & best.slice.members
             counts -= self._add_up(np.ones(len(merits)), taken)
             totals -= self._add_up(merits, taken)
             left &= ~taken
-        return slices
+        return proposals
 
     def _add_up(self, values: Floats, examples: Mask) -> Floats:
         """For each two conditions, add up the values of those `examples` that meet both."""
@@ -101,7 +113,7 @@ class SliceSearch:
             totals += (masks * values[batch]) @ masks.T
         return totals
 
-    def _choose(self, evidence: Floats, merits: Floats, left: Mask, earlier: Sequence[Slice]) -> Slice | None:
+    def _choose(self, evidence: Floats, merits: Floats, left: Mask, earlier: Sequence[Slice]) -> Proposal | None:
         """Return the candidate that has the most evidence, once its documents are allowed for."""
         if evidence.max() < _LEAST_EVIDENCE:
             return None
@@ -125,7 +137,7 @@ class SliceSearch:
             if allowed_evidence < _LEAST_EVIDENCE or worth <= best_worth:
                 continue
             if not _is_near_copy(candidate, earlier) and self._halves.can_test(candidate.members):
-                best = candidate
+                best = Proposal(candidate, float(allowed_evidence))
                 best_worth = worth
         return best
 
@@ -166,10 +178,13 @@ def _design_effect(members: Mask, documents: Indices, correlation: float) -> flo
 
 
 def _is_near_copy(candidate: Slice, earlier: Sequence[Slice]) -> bool:
+    """Tell whether it is much like one earlier slice, is a looser cut of one's axes, or lies mostly within them."""
     covered = np.zeros_like(candidate.members)
     for other in earlier:
         shared = candidate.members & other.members
         if shared.sum() >= _NEAR_COPY * (candidate.members | other.members).sum():
+            return True
+        if candidate.axis_names == other.axis_names and shared.sum() >= _NEAR_COPY * other.count:
             return True
         covered |= shared
     return bool(covered.sum() >= _NEAR_COPY * candidate.count)

@@ -60,7 +60,7 @@ def slice_results(discoveries: Sequence[Discovery], subject: Subject, notes: Seq
 def _make_row(
     judged: JudgedSlice, discovery: Discovery, subject: Subject, follow_up: FollowUp | None
 ) -> dict[str, Any]:
-    low, high = judged.deficit.interval(discovery.alpha)
+    low, high = judged.deficit.interval(judged.alpha)
     return {
         "dataset": subject.dataset,
         "model": subject.systems[-1],
@@ -110,7 +110,7 @@ def _make_table(discovery: Discovery, subject: Subject) -> Table:
     lines: list[list[TableValue]] = []
     for number, judged in enumerate(discovery.confirmed, 1):
         scores = [format_score(estimate.value, metric) for estimate in (judged.score, judged.rest)]
-        deficit = format_estimate(judged.deficit, metric, alpha=discovery.alpha)
+        deficit = format_estimate(judged.deficit, metric, alpha=judged.alpha)
         lines.append([str(number), judged.slice.text, f"{judged.slice.count:,}", *scores, deficit])
     title = f"Confirmed slices: {metric.name} of {' minus '.join(reversed(subject.systems))} on {subject.dataset}"
     return Table(title, ["", "slice", "examples", "score", "rest", "deficit"], [lines], keys=2, text=2, wraps=1)
