@@ -83,7 +83,7 @@ def _tabulate_findings(model: str) -> list[Block]:
     """Set the model's gap on each axis beside what the paper says of that axis."""
     lines = [[axis, IN_THE_PAPER[axis], *_format_gap(row)] for axis, row in _rows_by_axis(model).items()]
     header = ["axis", "in the paper", "our gap", "seeds", "verdict"]
-    return [Table(f"The gap in F1 of {_SHORT_NAMES[model]}, with its 95% interval", header, [lines], text=2)]
+    return [Table(f"The gap in F1 of {_SHORT_NAMES[model]}, with its 95% interval", header, [lines], text_columns=2)]
 
 
 def _tabulate_models(axis: str) -> list[Block]:
@@ -105,7 +105,9 @@ def _tabulate_lengths() -> list[Block]:
             row = matrices[axis].rows[trained_on]
             assert row, f"The published store lacks MiniLM trained on {trained_on} of {axis}."
             lines.append([axis, trained_on, f"{words_in_the_paper:.2f}", f"{row[ALL].value:.2f}"])
-    return [Table("Words in a prediction", ["axis", "trained on", "the paper's Table 2", "MiniLM"], [lines], text=2)]
+    return [
+        Table("Words in a prediction", ["axis", "trained on", "the paper's Table 2", "MiniLM"], [lines], text_columns=2)
+    ]
 
 
 def _tabulate_question_types() -> list[Block]:
@@ -129,7 +131,7 @@ def _tabulate_ratios() -> list[Block]:
             rounded_ratios = [round_estimate(ratio, decimals=2) if ratio else NO_VALUE for ratio in ratios]
             lines.append([axis, *subdomains, *rounded_ratios, str(len(matrix.seeds))])
     header = ["axis", "A", "B", "tested on A", "tested on B", "seeds"]
-    return [Table("F1 of MiniLM trained on A, divided by that of MiniLM trained on B", header, [lines], text=3)]
+    return [Table("F1 of MiniLM trained on A, divided by that of MiniLM trained on B", header, [lines], text_columns=3)]
 
 
 TABLES: dict[str, Callable[[], list[Block]]] = {

@@ -19,7 +19,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import subbench
-from subbench.analysis.column_means import Indices
+from subbench.analysis.clustered_means import Indices
 from subbench.core.grouping import group_items
 from subbench.discovery.conditions import FEWEST_EXAMPLES, Category, Condition, ConditionMaker, Mask
 from subbench.discovery.confirm import Outcomes, discover_slices

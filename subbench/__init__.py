@@ -14,8 +14,8 @@ from subbench.api.publish import publish
 from subbench.api.report import report
 from subbench.api.run import evaluate as eval
 from subbench.api.run import run
+from subbench.api.stopped_early import Interrupted, StudyFailed
 from subbench.api.store import list_store, remove_from_store
-from subbench.api.study_errors import Interrupted, StudyFailed
 from subbench.builtin.models.encoder import ARITHMETIC, Encoder
 from subbench.builtin.models.pretrained import Pretrained
 from subbench.core import monitor, text

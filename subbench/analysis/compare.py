@@ -3,20 +3,18 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from subbench.analysis.build_matrices import build_columns
 from subbench.analysis.document_clusters import MatrixColumns
 from subbench.analysis.estimates import ALPHA, Estimate, paired_difference
 from subbench.analysis.loaded_study import LoadedStudy
-from subbench.analysis.verdicts import negligible_within
+from subbench.analysis.verdicts import DifferenceVerdict, judge_difference
 from subbench.core.errors import SubbenchError
 from subbench.core.grouping import group_items
 from subbench.core.sequences import unique
 from subbench.core.wording import join_words
 from subbench.store.records import AxisRecord, MetricRecord, ModelRecord
-
-ComparisonVerdict = Literal["better", "worse", "negligible", "unclear"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +39,7 @@ class ColumnComparison:
     first: Estimate
     second: Estimate
     difference: Estimate
-    verdict: ComparisonVerdict | None
+    verdict: DifferenceVerdict | None
 
 
 @dataclass(frozen=True)
@@ -142,19 +140,6 @@ def _estimate_row(
 ) -> dict[str, Estimate]:
     scores = {seed: entry.study.cells[key].scores[metric.key] for seed, key in keys.items()}
     return columns.estimate_means(scores, metric.range)
-
-
-def judge_difference(difference: Estimate, metric: MetricRecord, alpha: float) -> ComparisonVerdict:
-    low, high = difference.interval(alpha)
-    if low is None or high is None:
-        return "unclear"
-    limit = negligible_within(metric)
-    if limit is not None and -limit <= low and high <= limit:
-        return "negligible"
-    gains = metric.sign * low, metric.sign * high
-    if min(gains) > 0:
-        return "better"
-    return "worse" if max(gains) < 0 else "unclear"
 
 
 def _list_rows(entry: Entry) -> str:

@@ -7,7 +7,7 @@ from math import isfinite
 import numpy as np
 from numpy.typing import NDArray
 
-from subbench.analysis.column_means import PlainMean, WeightedMean
+from subbench.analysis.clustered_means import PlainMean, WeightedMean
 from subbench.analysis.estimates import Estimate
 from subbench.core.design import ALL
 from subbench.core.errors import SubbenchError

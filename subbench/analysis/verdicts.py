@@ -11,6 +11,7 @@ from subbench.analysis.matrix import Matrix
 from subbench.store.records import MetricRecord
 
 Verdict = Literal["undertrained", "negligible", "gap", "unclear"]
+DifferenceVerdict = Literal["better", "worse", "negligible", "unclear"]
 UNDERTRAINED_F1 = 20
 NEGLIGIBLE_SHARE = 0.02
 """A gap within this share of a metric's range is negligible. That is 2 points of F1."""
@@ -89,15 +90,26 @@ def _judge_best_against_worst(matrix: Matrix) -> Finding | None:
     return Finding(gaps[widest], verdict, alpha, widest)
 
 
-def _choose_verdict(gap: Estimate, metric: MetricRecord, alpha: float) -> Verdict:
-    low, high = gap.interval(alpha)
+def judge_difference(difference: Estimate, metric: MetricRecord, alpha: float) -> DifferenceVerdict:
+    """Say whether one score minus another shows the first to be better or worse."""
+    low, high = difference.interval(alpha)
     if low is None or high is None:
         return "unclear"
     limit = negligible_within(metric)
     if limit is not None and -limit <= low and high <= limit:
         return "negligible"
-    smallest_loss = min(metric.sign * low, metric.sign * high)
-    return "gap" if smallest_loss > 0 else "unclear"
+    gains = metric.sign * low, metric.sign * high
+    if min(gains) > 0:
+        return "better"
+    return "worse" if max(gains) < 0 else "unclear"
+
+
+def _choose_verdict(gap: Estimate, metric: MetricRecord, alpha: float) -> Verdict:
+    """There is a gap if the model is better in its subdomain than out of it. Being worse there is unclear."""
+    verdict = judge_difference(gap, metric, alpha)
+    if verdict == "better":
+        return "gap"
+    return "negligible" if verdict == "negligible" else "unclear"
 
 
 def _with_twice_the_data(variance: Variance) -> Variance:

@@ -17,12 +17,12 @@ def compare(*stores: Stores, **settings: Any) -> Results:
     view = view_settings_for("compare", settings)
     store_set = open_stores(stores)
 
-    from subbench.analysis.choose_entries import choose_pairs
     from subbench.analysis.compare import Entry, RowComparison, compare_entries
+    from subbench.analysis.compare_pairs import choose_pairs
     from subbench.analysis.filter_studies import match_names
     from subbench.analysis.load import load_studies
     from subbench.api.new_axes import Cutter, find_new_axes
-    from subbench.reporting.views.compare import comparison_results
+    from subbench.reporting.views.compare import build_comparison_results
 
     # The second entry is cut by the first one's axes, so it needn't have them itself.
     studies = load_studies(store_set, replace(view, axis=()))
@@ -39,4 +39,4 @@ def compare(*stores: Stores, **settings: Any) -> Results:
             recut_first = Entry(cutter.cut(first.study, spec, absence), first.model)
             recut_second = Entry(cutter.cut(second.study, spec, absence), second.model)
             comparisons += compare_entries(recut_first, recut_second, recut_first.study.record.axes)
-    return comparison_results(comparisons, view.format, every_metric=bool(view.metric))
+    return build_comparison_results(comparisons, view.format, every_metric=bool(view.metric))

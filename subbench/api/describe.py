@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def describe(**settings: Any) -> Results:
     """Show what is in each subdomain of an axis. The arguments are the flags of `subbench describe`."""
     from subbench.api.context import command_context
-    from subbench.reporting.views.describe import describe_results
+    from subbench.reporting.views.describe import build_describe_results
     from subbench.study.partitions import Partitioner, resolve_axis
 
     with command_context("describe", settings) as context:
@@ -41,7 +41,7 @@ def describe(**settings: Any) -> Results:
                 partitioned = partitioner.partition(axis, splits)
                 notes += partitioned.partition.notes
                 stats += summarizer.summarize(splits, partitioned, by, study.to_json())
-        return describe_results(stats, unique(notes), context.settings.format)
+        return build_describe_results(stats, unique(notes), context.settings.format)
 
 
 class _Summarizer:

@@ -18,7 +18,7 @@ def export(**settings: Any) -> Results:
     """
     from subbench.api.context import command_context
     from subbench.api.output_folder import write_files
-    from subbench.data.write import dataset_files
+    from subbench.data.write import make_dataset_files
     from subbench.study.exported_sets import choose_exported_sets
     from subbench.study.partitions import Partitioner, resolve_axis
 
@@ -43,7 +43,7 @@ def export(**settings: Any) -> Results:
                 subfolder = f"{safe_file_name(name)}/{safe_file_name(set_name)}"
                 # Rows are added to what is there, so that a mixture and its control can be exported one by one.
                 renewed.append(subfolder if study.train_on else safe_file_name(name))
-                files += [(f"{subfolder}/{file}", content) for file, content in dataset_files(examples_by_split)]
+                files += [(f"{subfolder}/{file}", content) for file, content in make_dataset_files(examples_by_split)]
                 for split, examples in examples_by_split.items():
                     file = folder / subfolder / f"{split}.jsonl"
                     values = splits.name, name, split, set_name, len(examples), str(file)

@@ -54,4 +54,4 @@ def _make_table(kind: str, rows: list[dict[str, str]]) -> Table:
         if row["kind"] == kind:
             options = f" Options: {row['options']}" if row["options"] else ""
             lines.append([row["name"], row["plugin"], row["summary"] + options])
-    return Table(f"--{kind}", ["name", "plugin", "what it is"], [lines], text=3, wraps=2)
+    return Table(f"--{kind}", ["name", "plugin", "what it is"], [lines], text_columns=3, wrapping_column=2)

@@ -22,12 +22,12 @@ def leaderboard(*stores: Stores, **settings: Any) -> Results:
 
     from subbench.analysis.leaderboard import build_boards, build_row_boards, default_boards
     from subbench.api.new_axes import load_view
-    from subbench.reporting.per_example import per_example
+    from subbench.reporting.per_example import tabulate_per_example
     from subbench.reporting.views import leaderboard as tables
-    from subbench.reporting.views.factors import show_factor_gaps
-    from subbench.reporting.views.notes import study_notes
+    from subbench.reporting.views.crossed_axis_gaps import show_factor_gaps
+    from subbench.reporting.views.notes import collect_study_notes
     from subbench.reporting.views.rerun_commands import commands_for_missing
-    from subbench.reporting.views.row_boards import explain_row_boards, row_board_rows, show_row_boards
+    from subbench.reporting.views.row_boards import build_row_board_rows, explain_row_boards, show_row_boards
 
     matrices = load_view(store_set, view)
     boards = build_boards(matrices)
@@ -37,15 +37,15 @@ def leaderboard(*stores: Stores, **settings: Any) -> Results:
     shown = default_boards(boards, every_size=bool(view.size), every_metric=bool(view.metric))
     blocks: list[Block] = []
     for board in shown:
-        blocks.append(tables.board_table(board))
+        blocks.append(tables.tabulate_board(board))
         for matrix in board.matrices:
             blocks += show_factor_gaps([matrix])
-    blocks += tables.overview_tables(shown)
+    blocks += tables.tabulate_overviews(shown)
     blocks += show_row_boards(row_boards, every_metric=bool(view.metric))
     notes = unique([*tables.explain_boards(shown), *explain_row_boards(row_boards)])
     notes += tables.explain_hidden_boards(boards, shown)
-    notes += study_notes(matrices)
+    notes += collect_study_notes(matrices)
     notes += commands_for_missing(shown)
-    rows = [row for board in boards for row in tables.board_rows(board)]
-    rows += [row for board in row_boards for row in row_board_rows(board)]
-    return Results(tables.COLUMNS, rows, blocks, notes, view.format, partial(per_example, matrices))
+    rows = [row for board in boards for row in tables.build_board_rows(board)]
+    rows += [row for board in row_boards for row in build_row_board_rows(board)]
+    return Results(tables.COLUMNS, rows, blocks, notes, view.format, partial(tabulate_per_example, matrices))

@@ -111,7 +111,7 @@ def check_plugin(name: str, format: str = "table") -> Results:
 
 def _make_table(title: str, outcomes: Sequence["Outcome"]) -> Table:
     lines = [[outcome.result, f"{outcome.rule}. {outcome.detail}".strip(". ")] for outcome in outcomes]
-    return Table(title, ["result", "rule"], [lines], text=2, wraps=1)
+    return Table(title, ["result", "rule"], [lines], text_columns=2, wrapping_column=1)
 
 
 def _summarize(outcomes: Sequence["Outcome"]) -> str:

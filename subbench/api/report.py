@@ -26,14 +26,14 @@ def report(*stores: Stores, **settings: Any) -> Results:
     store_set = open_stores(stores)
 
     from subbench.api.new_axes import load_view
-    from subbench.reporting.figures.files import figure_files
+    from subbench.reporting.figures.files import draw_figures
     from subbench.reporting.html.page import QUOTATION_NOTICE, quotes_dataset, render_page
     from subbench.reporting.html.sections import build_sections
-    from subbench.reporting.views.notes import studies_of, unfinished_notes
+    from subbench.reporting.views.notes import describe_unfinished_cells, studies_of
 
     matrices = load_view(store_set, view)
     sections = list(build_sections(matrices))
-    figures = figure_files(sections)
+    figures = draw_figures(sections)
     files = [(PAGE, render_page(matrices, sections, figures).encode())]
     rows = [{"file": str(folder / PAGE), "shows": "The report"}]
     for figure in figures:
@@ -44,7 +44,7 @@ def report(*stores: Stores, **settings: Any) -> Results:
 
     notes: list[str] = []
     for study in studies_of(matrices):
-        notes += [*study.record.notes, *unfinished_notes(study)]
+        notes += [*study.record.notes, *describe_unfinished_cells(study)]
     if quotes_dataset(sections):
         notes.append(QUOTATION_NOTICE)
     blocks: list[Block] = [*_list_figures(folder, figures), f"The report is {folder / PAGE}"]
@@ -54,4 +54,4 @@ def report(*stores: Stores, **settings: Any) -> Results:
 def _list_figures(folder: Path, figures: Sequence["FigureFiles"]) -> Iterator[Table]:
     for subfolder, group in group_items(figures, lambda figure: (folder / figure.name).parent).items():
         lines = [[Path(figure.name).name, ", ".join(figure.files)] for figure in group]
-        yield Table(f"Written to {subfolder}", ["file", "types"], [lines], text=2)
+        yield Table(f"Written to {subfolder}", ["file", "types"], [lines], text_columns=2)

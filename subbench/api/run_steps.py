@@ -6,7 +6,7 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from subbench.api.context import Context, command_context
-from subbench.api.study_errors import Interrupted, StudyFailed
+from subbench.api.stopped_early import Interrupted, StudyFailed
 from subbench.core.contracts import Executor, Failure
 from subbench.core.errors import SubbenchError
 from subbench.core.optional_members import ExecutorDefaults, defines, with_defaults
@@ -19,7 +19,7 @@ from subbench.execution.save import save_plan, score_stored_cells
 from subbench.execution.schedule import find_missing_cells, order_for_several_workers
 from subbench.execution.time_left import estimate_from_stored_cells
 from subbench.reporting.results import Results
-from subbench.reporting.views.plan import describe_cost, plan_blocks
+from subbench.reporting.views.plan import describe_cost, describe_plan
 from subbench.reporting.views.progress import StudyProgress
 from subbench.store.locks import cell_locks, no_removal
 from subbench.store.store import Store
@@ -54,7 +54,7 @@ def run_in_context(
             cells = _find_work(plans, store, context)
             time_left = estimate_from_stored_cells(plans, cells, store)
 
-        overview = [block for plan in plans for block in plan_blocks(plan)]
+        overview = [block for plan in plans for block in describe_plan(plan)]
         overview += notes
         overview += describe_cost(plans, cells, time_left)
         if not plans[0].settings.model:  # Files of predictions are scored in a moment, and need no plan or progress.
@@ -134,7 +134,7 @@ def _train(
 
 def _collect_results(plans: Sequence[Plan], store: Store) -> Results:
     from subbench.analysis.load import load_study
-    from subbench.reporting.views.scores import study_results
+    from subbench.reporting.views.scores import build_study_results
 
     for plan in plans:
         score_stored_cells(plan, store)
@@ -143,7 +143,7 @@ def _collect_results(plans: Sequence[Plan], store: Store) -> Results:
     notes = []
     if any(plan.settings.keep_models for plan in plans):
         notes.append(f"The trained models are in {store.folder / 'models'}.")
-    return study_results(studies, plans[0].settings.format, notes)
+    return build_study_results(studies, plans[0].settings.format, notes)
 
 
 def _count_workers(executor: Executor) -> int | None:

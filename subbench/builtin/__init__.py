@@ -8,7 +8,7 @@ from subbench.builtin.axes.question_type import QuestionType
 from subbench.builtin.axes.question_word import QuestionWord
 from subbench.builtin.axes.random import RandomAxis
 from subbench.builtin.datasets.demo import Demo
-from subbench.builtin.datasets.public import DATASETS, file_or_hub
+from subbench.builtin.datasets.public import DATASETS, resolve_user_dataset
 from subbench.builtin.executors.local import Local
 from subbench.builtin.metrics import METRICS
 from subbench.builtin.models.baseline.model import Baseline
@@ -40,7 +40,7 @@ def subbench_metrics() -> list[Metric]:
 @hookimpl
 def subbench_datasets() -> list[Dataset | Prefix]:
     summary = "A file, a save_to_disk folder or a hub id. The prefix is optional."
-    return [*DATASETS, Demo(), Prefix("data", file_or_hub, summary, default=True)]
+    return [*DATASETS, Demo(), Prefix("data", resolve_user_dataset, summary, default=True)]
 
 
 @hookimpl

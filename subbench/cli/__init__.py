@@ -11,7 +11,7 @@ from subbench.cli.commands import add_commands
 from subbench.cli.plugin import plugin_app
 from subbench.cli.store import store_app
 from subbench.core.errors import SubbenchError
-from subbench.core.output_streams import STDERR, STDOUT, discard_output, forgiving
+from subbench.core.output_streams import STDERR, STDOUT, discard_output, make_forgiving
 from subbench.core.version import __version__
 from subbench.reporting.stderr import Terminal
 
@@ -64,7 +64,7 @@ def _guard_stream(stream: TextIO | None, descriptor: int) -> Any:
         stream = os.fdopen(descriptor, "w")
     if isinstance(stream, TextIOWrapper) and stream.errors == "strict":
         stream.reconfigure(errors="backslashreplace")  # Its encoding may lack a character of the results.
-    return forgiving(stream)
+    return make_forgiving(stream)
 
 
 def _run_command() -> int | str | None:

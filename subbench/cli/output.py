@@ -7,9 +7,9 @@ from contextlib import redirect_stdout
 
 import typer
 
-from subbench.api.study_errors import Interrupted, StudyFailed
+from subbench.api.stopped_early import Interrupted, StudyFailed
 from subbench.registry.plugin_errors import describe_exception
-from subbench.reporting.formats.terminal import for_terminal
+from subbench.reporting.formats.terminal import as_terminal_text
 from subbench.reporting.results import Results
 from subbench.reporting.stderr import Terminal
 
@@ -24,7 +24,7 @@ def show(results: Results) -> None:
     if results.format in ("json", "csv"):
         remarks = results.notes if results.rows else results.blocks
         if remarks:
-            print(for_terminal(remarks, width, False), file=sys.stderr)
+            print(as_terminal_text(remarks, width, False), file=sys.stderr)
     if text := results.render(width=width, styled=styled):
         print(text)
 

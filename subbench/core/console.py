@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
-from subbench.core.output_streams import forgiving
+from subbench.core.output_streams import make_forgiving
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -34,7 +34,9 @@ def stderr_console() -> "Console":
     from rich.console import Console
 
     # Left to itself, rich exits on a broken pipe and raises on a full disk.
-    return Console(file=forgiving(sys.stderr), stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    return Console(
+        file=make_forgiving(sys.stderr), stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True
+    )
 
 
 @contextmanager

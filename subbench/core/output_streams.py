@@ -52,7 +52,7 @@ class ForgivingStream:
                     discard_output(descriptor)
 
 
-def forgiving(stream: Any) -> Any:
+def make_forgiving(stream: Any) -> Any:
     """Wrap the stream in a `ForgivingStream`. Python has None for a stream that was closed, and that stays None."""
     if stream is None or isinstance(stream, ForgivingStream):
         return stream
@@ -62,7 +62,7 @@ def forgiving(stream: Any) -> Any:
 @contextmanager
 def forgiving_streams() -> Iterator[None]:
     """Make sure that printing never raises inside the block."""
-    with redirect_stdout(forgiving(sys.stdout)), redirect_stderr(forgiving(sys.stderr)):
+    with redirect_stdout(make_forgiving(sys.stdout)), redirect_stderr(make_forgiving(sys.stderr)):
         yield
 
 

@@ -61,12 +61,12 @@ def _takes_free_text(annotation: Any) -> bool:
     return not (isinstance(annotation, type) and issubclass(annotation, Enum))
 
 
-def texts_in(value: Any) -> list[str]:
+def list_texts(value: Any) -> list[str]:
     """Return an option's value as text, with one entry for each item that it holds."""
     if isinstance(value, Mapping):
-        return texts_in(list(value.values()))
+        return list_texts(list(value.values()))
     if isinstance(value, list | tuple | set | frozenset):
-        return [text for item in value for text in texts_in(item)]
+        return [text for item in value for text in list_texts(item)]
     if value is None or value == "":
         return []
     return [str(value)]
@@ -123,7 +123,7 @@ def hide_private_values(content: Any, component: object) -> Any:
     """Return text or JSON from a plugin, with `<name>` in place of the value of each of its private options."""
     names_by_secret: dict[str, str] = {}
     for name, value in private_values(component).items():
-        for text in texts_in(value):
+        for text in list_texts(value):
             for secret in text, *text.splitlines():  # An error is cut after its first line.
                 names_by_secret.setdefault(secret, name)
     longest_first = sorted(names_by_secret, key=len, reverse=True)

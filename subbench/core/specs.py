@@ -18,7 +18,7 @@ _CREDENTIAL = r"(?:[\w-]*[-_]|api|access|secret|auth)?(?:key|token|auth)"
 _PASSWORD = r"[\w-]*(?:passw(?:or)?d|secret)"
 _SECRET_KEY = rf"(?!{_HARMLESS_START})(?:{_CREDENTIAL}|{_PASSWORD})"
 HIDDEN = "***"
-OPTION = re.compile(rf"([:,]\s*)({_KEY})=({_REST_OF_VALUE})", re.DOTALL)
+OPTION_PATTERN = re.compile(rf"([:,]\s*)({_KEY})=({_REST_OF_VALUE})", re.DOTALL)
 """Matches one option of a spec. Its groups are the mark before it, its key and its value."""
 
 
@@ -60,7 +60,7 @@ def parse_spec(spec: str) -> tuple[str, dict[str, str]]:
 
 def _without_values(spec: str) -> str:
     """Return the spec in a form that an error may quote before it is known which options are private."""
-    return OPTION.sub(r"\1\2=...", spec)
+    return OPTION_PATTERN.sub(r"\1\2=...", spec)
 
 
 def spec_of(component: Any) -> str:

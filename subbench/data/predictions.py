@@ -43,10 +43,10 @@ def read_predictions(path: Path, encoding: str | None = None, column: str | None
         missing_error=partial(_missing_columns_error, path),
     )
     records = read_file_records(path, header, encoding, make_object=partial(_make_object_without_clashes, path))
-    return predictions_of(records, path, column)
+    return collect_predictions(records, path, column)
 
 
-def predictions_of(records: Iterable[LocatedRecord], source: object, column: str | None = None) -> dict[str, str]:
+def collect_predictions(records: Iterable[LocatedRecord], source: object, column: str | None = None) -> dict[str, str]:
     """Return the answer for each id. Of several records for one id, the one with the highest score counts."""
     best_by_id: dict[str, _Prediction] = {}
     for unit, number, record in records:

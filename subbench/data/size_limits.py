@@ -24,7 +24,7 @@ def check_size(source: object, size: int = 0, records: int = 0) -> None:
         raise SubbenchError(f"{source} holds over {RECORDS:,} records, which is the limit. Use a part of it.")
 
 
-def too_deep(place: object) -> SubbenchError:
+def too_deep_error(place: object) -> SubbenchError:
     return SubbenchError(f"Can't read {place}: it is nested over {NESTING} levels deep, which is the limit.")
 
 

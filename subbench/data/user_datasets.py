@@ -112,7 +112,7 @@ class _WithSplits(UserDataset):
         if _is_instance(stored_split, "datasets", "Dataset"):
             return arrow.read_dataset_records(stored_split)
         if _is_instance(stored_split, "pandas", "DataFrame"):
-            return arrow.frame_records(stored_split)
+            return arrow.read_frame_records(stored_split)
         return enumerate(map(arrow.to_builtin, stored_split), 1)
 
 

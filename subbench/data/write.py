@@ -8,7 +8,7 @@ from subbench.core.example import Example
 from subbench.data.layouts.flat import to_record
 
 
-def dataset_files(splits: Mapping[str, Sequence[Example]]) -> Iterator[tuple[str, bytes]]:
+def make_dataset_files(splits: Mapping[str, Sequence[Example]]) -> Iterator[tuple[str, bytes]]:
     """Yield the name and the contents of each file: every split as JSON Lines and as Parquet, and a dataset card."""
     for split, examples in splits.items():
         records = [to_record(example) for example in examples]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subbench.analysis.column_means import Indices, PlainMean
+from subbench.analysis.clustered_means import Indices, PlainMean
 from subbench.analysis.estimates import ALPHA, Estimate, paired_difference
 from subbench.discovery.conditions import FEWEST_EXAMPLES, Condition, Mask
 from subbench.discovery.halves import FEWEST_DOCUMENTS, Halves, split_in_halves

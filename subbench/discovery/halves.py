@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from subbench.analysis.column_means import Indices
+from subbench.analysis.clustered_means import Indices
 from subbench.discovery.conditions import FEWEST_EXAMPLES, Mask
 
 FEWEST_DOCUMENTS = 3

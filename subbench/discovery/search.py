@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subbench.analysis.column_means import Indices
+from subbench.analysis.clustered_means import Indices
 from subbench.discovery.conditions import FEWEST_EXAMPLES, Condition, Mask
 from subbench.discovery.halves import Halves
 from subbench.store.file_formats import Floats

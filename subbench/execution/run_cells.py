@@ -12,7 +12,7 @@ from subbench.core.optional_members import ExecutorDefaults, with_defaults
 from subbench.execution.save import save_cell
 from subbench.execution.schedule import is_done
 from subbench.execution.task_data import TaskData
-from subbench.registry.plugin_errors import component_errors, plugin_of
+from subbench.registry.plugin_errors import component_errors, find_plugin
 from subbench.store.store import Store
 from subbench.study.cells import PlannedCell
 from subbench.study.plan import Plan
@@ -117,7 +117,7 @@ class _Run:
 
 
 def _name_the_plugin(failure: Failure, cell: PlannedCell) -> Failure:
-    plugin = plugin_of(cell.task.model)
+    plugin = find_plugin(cell.task.model)
     if plugin and failure.traceback:
         return replace(failure, message=f"In the plugin '{plugin}': {failure.message}")
     return failure

@@ -10,8 +10,8 @@ from subbench.registry.plugin_errors import is_built_in
 from subbench.store.censor import Censor
 from subbench.store.store import Store
 from subbench.study.cells import PlannedCell
-from subbench.study.metrics import score_predictions
 from subbench.study.plan import Plan
+from subbench.study.scoring import score_predictions
 
 
 def save_plan(plan: Plan, store: Store) -> None:

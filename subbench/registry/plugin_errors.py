@@ -26,7 +26,7 @@ def defining_packages(component: object) -> list[str]:
     return [package_of(str(definition.__module__)) for definition in definitions]
 
 
-def plugin_of(component: object) -> str | None:
+def find_plugin(component: object) -> str | None:
     """Return the name of the plugin that defines the component, or None if no plugin does."""
     for package in defining_packages(component):
         if package in PLUGINS:
@@ -42,7 +42,7 @@ def is_built_in(component: object) -> bool:
 
 def plugin_suffix(component: object) -> str:
     """Return words, with a leading space, that name the component's plugin. They are empty if it has none."""
-    plugin = plugin_of(component)
+    plugin = find_plugin(component)
     return f" of the plugin '{plugin}'" if plugin else ""
 
 

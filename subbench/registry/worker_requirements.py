@@ -20,7 +20,7 @@ Requirements = Mapping[str, Requirement]
 """JSON, by the name of a distribution or a module."""
 
 
-def requirements_of(model: object, versions: Mapping[str, str]) -> Requirements:
+def list_requirements(model: object, versions: Mapping[str, str]) -> Requirements:
     """List what a worker needs for the model. `versions` are those of the installed plugins."""
     requirements = {"subbench": {"version": __version__}}
     for package in dict.fromkeys(defining_packages(model)):

@@ -40,11 +40,11 @@ class Table:
     title: str
     header: Sequence[str]
     groups: Sequence[Sequence[Sequence[TableValue]]]
-    keys: int = 1
+    key_columns: int = 1
     """How many of the first columns name a row. A terminal repeats them in each part of a table that is too wide."""
-    text: int = 1
+    text_columns: int = 1
     """How many of the first columns hold text. The others hold numbers, and are aligned to the right."""
-    wraps: int | None = None
+    wrapping_column: int | None = None
     """The index of the column that may be broken into lines."""
 
     @property

@@ -17,7 +17,7 @@ _CELL_COLUMNS = ("dataset", "axis", "model", "trained_on", "size", "seed", "metr
 _EXAMPLE_COLUMNS = ("example", "id", "document", "tested_on", "prediction", "score")
 
 
-def per_example(matrices: Sequence[Matrix], text: bool) -> "pd.DataFrame":
+def tabulate_per_example(matrices: Sequence[Matrix], text: bool) -> "pd.DataFrame":
     """Return a row for each scored cell, metric and test example. With `text`, it also has the example itself."""
     import pandas as pd
 

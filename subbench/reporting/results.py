@@ -45,7 +45,7 @@ class Results:
         blocks = [*self.blocks, *self.notes]
         match format or self.format:
             case "table":
-                return terminal.for_terminal(blocks, width, styled)
+                return terminal.as_terminal_text(blocks, width, styled)
             case "json":
                 return json.dumps(self.rows, indent=1)
             case "csv":

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from subbench.core.console import stderr_console
 from subbench.reporting.blocks import Block, escape_controls
-from subbench.reporting.formats.terminal import for_terminal
+from subbench.reporting.formats.terminal import as_terminal_text
 
 
 class Terminal:
@@ -19,7 +19,7 @@ class Terminal:
         from rich.text import Text
 
         if not self.quiet:
-            text = for_terminal(list(blocks), self.console.width, self.console.is_terminal)
+            text = as_terminal_text(list(blocks), self.console.width, self.console.is_terminal)
             self.console.print(Text.from_ansi(text + "\n\n"), soft_wrap=True, end="")
 
     def say(self, line: str) -> None:

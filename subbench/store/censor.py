@@ -9,7 +9,7 @@ from typing import Any
 from subbench.core.design import Design, Matching, Subdomain, TrainingSet
 from subbench.core.hashing import digest
 from subbench.core.private_options import map_texts, replace_value
-from subbench.core.specs import HIDDEN, OPTION
+from subbench.core.specs import HIDDEN, OPTION_PATTERN
 from subbench.store.private_parts import presume_private_parts
 from subbench.store.records import AxisRecord, ModelRecord, Partition, PrivateParts, StudyRecord
 
@@ -150,7 +150,7 @@ class Censor:
     def _clean_spec(self, spec: str) -> str:
         for value, option in self._values:  # A value from Python may hold what looks like another option.
             spec = re.sub(rf"(?<=[:,]){option}={re.escape(value)}(?=$|[,+: ])", f"{option}={HIDDEN}", spec)
-        return self._remove_folders(OPTION.sub(self._hide_if_private, spec))
+        return self._remove_folders(OPTION_PATTERN.sub(self._hide_if_private, spec))
 
     def _hide_if_private(self, match: re.Match[str]) -> str:
         separator, option, value = match.groups()

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from subbench.data.formats.arrow import check_parquet
+from subbench.data.formats.arrow import check_parquet_size
 
 if TYPE_CHECKING:
     import numpy as np
@@ -26,7 +26,7 @@ def read_table(path: Path) -> Any:
     import pyarrow.parquet as pq
 
     with pq.ParquetFile(path, page_checksum_verification=True) as file:
-        check_parquet(file, path)
+        check_parquet_size(file, path)
         return file.read(use_threads=False)
 
 

@@ -7,7 +7,7 @@ from subbench.core.example import Example
 from subbench.core.sequences import unique
 from subbench.core.text import composed
 from subbench.data.categories import category_key
-from subbench.store.schema import number_values
+from subbench.store.tables import number_values
 
 BUILT_IN_GROUPINGS = ("title", "passage", "example")
 """Every store knows these for each test example, with or without its text."""

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from subbench.core.private_options import is_plain_word, private_values, texts_in
+from subbench.core.private_options import is_plain_word, list_texts, private_values
 from subbench.core.sequences import unique
-from subbench.core.specs import OPTION, format_value, mask_secret_options, split_crossing
+from subbench.core.specs import OPTION_PATTERN, format_value, mask_secret_options, split_crossing
 from subbench.store.records import PrivateParts, StudyRecord
 
 _SETTINGS_WITH_SPECS = ("axis", "match", "model", "metric", "predictions", "dataset", "train", "test", "plugin")
@@ -28,7 +28,7 @@ def find_private_parts(settings: Mapping[str, Any], components: Iterable[object]
         # What is named like a secret is kept in no store, not even here.
         for name, value in mask_secret_options(private_values(component)).items():
             whole_value = [format_value(value)] if value else []
-            options[name] = unique([*options.get(name, []), *whole_value, *texts_in(value)])
+            options[name] = unique([*options.get(name, []), *whole_value, *list_texts(value)])
     return PrivateParts(options, _find_paths(settings, _exists))
 
 
@@ -37,7 +37,7 @@ def presume_private_parts(study: StudyRecord) -> PrivateParts:
     options: dict[str, list[str]] = {}
     for name, value in _text_options(study):
         if name not in _BUILT_IN_TEXT_OPTIONS:
-            texts = [format_value(value), *texts_in(value)]
+            texts = [format_value(value), *list_texts(value)]
             options.setdefault(name, []).extend(text for text in texts if text)
     hub_ids = {pin.removeprefix("hub:").partition("@")[0] for pin in study.pins}
     paths = _find_paths(study.settings, lambda name: name not in hub_ids and name not in study.dataset)
@@ -47,7 +47,7 @@ def presume_private_parts(study: StudyRecord) -> PrivateParts:
 def _text_options(study: StudyRecord) -> Iterator[tuple[str, Any]]:
     """Yield the name and the value of each option that is neither a number nor a switch."""
     for spec in _all_specs(study.settings):
-        for _, name, value in OPTION.findall(spec):
+        for _, name, value in OPTION_PATTERN.findall(spec):
             if not _NUMBER_OR_SWITCH.fullmatch(value):
                 yield name.replace("-", "_"), value
     for model in study.models:
@@ -58,7 +58,7 @@ def _text_options(study: StudyRecord) -> Iterator[tuple[str, Any]]:
 
 
 def _all_specs(settings: Mapping[str, Any]) -> list[str]:
-    return [spec for name in _SETTINGS_WITH_SPECS for spec in texts_in(settings.get(name))]
+    return [spec for name in _SETTINGS_WITH_SPECS for spec in list_texts(settings.get(name))]
 
 
 def _exists(name: str) -> bool:
@@ -78,8 +78,8 @@ def _find_paths(settings: Mapping[str, Any], is_path: Callable[[str], bool]) -> 
 
 def _names_in(spec: str) -> Iterator[str]:
     """Yield the parts of a spec that may be paths: its name without any prefix, and a model that it is given."""
-    name = OPTION.split(spec.strip(), maxsplit=1)[0]
+    name = OPTION_PATTERN.split(spec.strip(), maxsplit=1)[0]
     yield _PREFIXES.sub("", name)
-    for _, option, value in OPTION.findall(spec):
+    for _, option, value in OPTION_PATTERN.findall(spec):
         if option == "model":
             yield split_crossing(value)[0]

@@ -9,7 +9,7 @@ from subbench.core.atomic_files import UNFINISHED, safe_file_name
 from subbench.core.errors import SubbenchError
 from subbench.core.example import MISSING, Answer, Example
 from subbench.core.hashing import digest
-from subbench.store import schema
+from subbench.store import tables
 from subbench.store.confined_folder import ConfinedFolder
 from subbench.store.file_formats import Floats, to_floats, write_json, write_table
 from subbench.store.group_numbers import number_groups
@@ -125,16 +125,16 @@ class Store(ConfinedFolder):
         if not path.exists():
             with self.writing(path) as temporary:
                 temporary.mkdir()
-                write_table(temporary / "facts.parquet", schema.facts_table(examples))
+                write_table(temporary / "facts.parquet", tables.facts_table(examples))
                 if not self.published:
-                    write_table(temporary / "text.parquet", schema.text_table(examples))
+                    write_table(temporary / "text.parquet", tables.text_table(examples))
         elif not self.published:
             self._renew_test_text(path / "text.parquet", examples)
         self._renew_groups(key, examples)
 
     def _renew_test_text(self, path: Path, examples: Sequence[Example]) -> None:
         """Row numbers and extra fields are no part of a test's key, so they follow the latest file."""
-        text = schema.text_table(examples)
+        text = tables.text_table(examples)
         with self.reading(path):
             stored = self.read_table(path).select(["id", "fields"]).to_pydict()
         if any(stored[name] != text[name] for name in stored):
@@ -150,7 +150,7 @@ class Store(ConfinedFolder):
     def read_test_examples(self, key: str) -> list[Example]:
         path = self.path("tests", key) / "text.parquet"
         with self.reading(path):
-            return schema.examples_from_table(self.read_table(path).to_pylist())
+            return tables.examples_from_table(self.read_table(path).to_pylist())
 
     def read_facts(self, kind: TableKind, key: str, count: int | None = None) -> dict[str, Floats]:
         """Return the facts of a test set or a cell, which should have `count` rows. NaN stands for no value."""
@@ -158,7 +158,7 @@ class Store(ConfinedFolder):
         with self.reading(path):
             table = self.read_table(path)
             _check_row_count(table, count)
-            return {name: to_floats(table[name]) for name in schema.FACTS[kind]}
+            return {name: to_floats(table[name]) for name in tables.FACTS[kind]}
 
     def add_groups(self, test: str, field: str, groups: Sequence[int | None]) -> None:
         with self.writing(self._groups_path(test, field)) as temporary:
@@ -236,9 +236,9 @@ class Store(ConfinedFolder):
         with self.writing(self.path("cells", key)) as temporary:
             temporary.mkdir()
             write_json(temporary / "cell.json", details)
-            write_table(temporary / "facts.parquet", schema.prediction_facts(predictions, test))
+            write_table(temporary / "facts.parquet", tables.prediction_facts(predictions, test))
             if not self.published:
-                write_table(temporary / "text.parquet", schema.prediction_text(predictions))
+                write_table(temporary / "text.parquet", tables.prediction_text(predictions))
             for metric, values in scores.items():
                 write_table(temporary / "scores" / f"{metric}.parquet", {"score": values})
 

@@ -9,7 +9,7 @@ from subbench.core.design import TrainingSet
 from subbench.core.hashing import digest
 from subbench.core.optional_members import ModelDefaults, with_defaults
 from subbench.registry.plugin_errors import is_built_in
-from subbench.registry.worker_requirements import requirements_of
+from subbench.registry.worker_requirements import list_requirements
 from subbench.store.records import CellRecord
 from subbench.study.build_design import DesignedAxis
 from subbench.study.example_set import ExampleSet, extend_key
@@ -46,7 +46,7 @@ def plan_cells(
     """Yield a cell for each place in the study. Two places that train the same thing have the same key."""
     test = splits.tested
     test_name = extend_key(test.hash, test.row_numbers_hash)
-    requirements = {model.record.key: requirements_of(model.model, plugin_versions) for model in models}
+    requirements = {model.record.key: list_requirements(model.model, plugin_versions) for model in models}
     keys_on_data = [model_key_on_data(model, splits, settings.trains) for model in models]
     for axis in axes:
         for seed, row, sample in _draw_samples(axis, splits.train, settings.seeds):

@@ -19,7 +19,7 @@ def split_off_leaks(train: Sequence[Example], test: Sequence[Example]) -> tuple[
     return kept, [train[index] for index in sorted(leaked)]
 
 
-def on_trained_passages(train: Sequence[Example], test: Sequence[Example]) -> list[Example]:
+def find_on_trained_passages(train: Sequence[Example], test: Sequence[Example]) -> list[Example]:
     """Return the test examples whose passage the training split has too."""
     bare = cache(bare_text)
     trained_passages = {bare(example.context) for example in train}

@@ -23,11 +23,11 @@ from subbench.store.store import Store
 from subbench.study.build_design import DesignedAxis, build_design
 from subbench.study.cells import PlannedCell, model_key_on_data, plan_cells
 from subbench.study.example_set import ExampleSet
-from subbench.study.metrics import check_and_record_metric
 from subbench.study.models import LabelledModel, PreparedModel, default_recipe, prepare_model, resolve_model
 from subbench.study.partitions import CrossedAxis, PartitionedAxis, Partitioner, PendingAxis, no_axis, resolve_axis
 from subbench.study.predictions_model import PredictionsModel, load_predictions
 from subbench.study.remarks import Remarks
+from subbench.study.scoring import check_and_record_metric
 from subbench.study.settings import Settings
 from subbench.study.splits import SplitLoader, Splits
 from subbench.study.train_on import count_rows

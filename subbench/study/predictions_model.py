@@ -13,8 +13,8 @@ from subbench.core.hashing import digest
 from subbench.core.options import configure, inherit, option
 from subbench.core.specs import parse_spec
 from subbench.data.answer_search import means_no_answer
-from subbench.data.formats.arrow import frame_records, to_builtin
-from subbench.data.predictions import predictions_of, read_predictions
+from subbench.data.formats.arrow import read_frame_records, to_builtin
+from subbench.data.predictions import collect_predictions, read_predictions
 from subbench.data.read import with_unit
 from subbench.data.user_datasets import UserDataset
 from subbench.study.remarks import Remarks
@@ -106,10 +106,10 @@ def _load_file(spec: str | PathLike[str], encoding: str | None) -> PredictionsMo
 
 def _load_object(source: Any, number: int) -> PredictionsModel:
     if hasattr(source, "columns"):
-        records = frame_records(source)
+        records = read_frame_records(source)
     elif isinstance(source, list):
         records = enumerate(map(to_builtin, source), 1)
     else:
         records = enumerate([to_builtin(dict(source) if isinstance(source, Mapping) else source)], 1)
     name = f"predictions-{number}"
-    return PredictionsModel(name, predictions_of(with_unit("row", records), name), origin=name)
+    return PredictionsModel(name, collect_predictions(with_unit("row", records), name), origin=name)

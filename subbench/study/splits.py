@@ -22,7 +22,7 @@ from subbench.registry.registry import Registry
 from subbench.study.data_sources import DataSources, choose_sources, has_split
 from subbench.study.example_set import ExampleSet
 from subbench.study.holdout import hold_out
-from subbench.study.leaks import on_trained_passages, split_off_leaks
+from subbench.study.leaks import find_on_trained_passages, split_off_leaks
 from subbench.study.remarks import Remarks
 from subbench.study.settings import Settings
 
@@ -191,7 +191,7 @@ def _remove_leaks(train: ExampleSet, test: ExampleSet, tested: ExampleSet, remar
     remarks.add_about(
         leaks, f"Never drawn, since the test split has them too: {plural(len(leaks), 'training example')}"
     )
-    familiar = on_trained_passages(kept, tested.in_file_order)
+    familiar = find_on_trained_passages(kept, tested.in_file_order)
     remarks.add_about(
         familiar, f"{len(familiar):,} new test questions are on passages that the training split also has"
     )

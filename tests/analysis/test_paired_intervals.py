@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from matrices import matrix_from_rows
 
-from subbench.analysis.compare import judge_difference
 from subbench.analysis.document_clusters import Documents, MatrixColumns
 from subbench.analysis.estimates import ALPHA, paired_difference
+from subbench.analysis.verdicts import judge_difference
 from subbench.store.records import MetricRecord
 
 pytestmark = pytest.mark.integration

@@ -18,7 +18,7 @@ import subbench
 from subbench.registry.identity.component import component_identity
 from subbench.registry.identity.source_hash import library_versions
 from subbench.registry.registry import Registry
-from subbench.registry.worker_requirements import requirements_of
+from subbench.registry.worker_requirements import list_requirements
 from subbench.study import models
 
 # No file changes with K, so only the state can tell the keys apart. No model names K, except where that is the case.
@@ -384,7 +384,7 @@ def test_old_code_in_a_live_process_is_not_stored_under_the_key_of_the_edited_fi
 
 
 def test_a_worker_refuses_a_helper_that_was_edited_since_the_study_began(module_of_mine):
-    needs = requirements_of(UsesEdited({}), Registry().versions)
+    needs = list_requirements(UsesEdited({}), Registry().versions)
     subbench.check_needs(needs)
     module_of_mine.write_text("def count(): return 2")
     with pytest.raises(subbench.SubbenchError, match="other source code for the module 'edited'"):

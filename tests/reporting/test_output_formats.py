@@ -5,7 +5,7 @@ import csv
 from subbench.reporting.blocks import Number, Table
 from subbench.reporting.formats.latex import as_latex
 from subbench.reporting.formats.markup import as_csv, as_html, as_markdown
-from subbench.reporting.formats.terminal import for_terminal
+from subbench.reporting.formats.terminal import as_terminal_text
 
 
 def table_with_name(name):
@@ -13,7 +13,7 @@ def table_with_name(name):
 
 
 def test_a_terminal_obeys_nothing_in_a_name():
-    shown = for_terminal(table_with_name("[red]a:smile:\x1b[2J"), 80, styled=False)
+    shown = as_terminal_text(table_with_name("[red]a:smile:\x1b[2J"), 80, styled=False)
     assert r"[red]a:smile:\x1b[2J" in shown
 
 
@@ -30,14 +30,14 @@ def test_csv_holds_no_formula_and_keeps_negative_numbers():
 
 def test_a_wide_table_fits_the_terminal_and_loses_no_number():
     numbers = [f"{number}.5" for number in range(100, 130)]
-    shown = for_terminal([Table("t", ["name", *["column"] * 30], [[["row", *numbers]]])], 80, styled=False)
+    shown = as_terminal_text([Table("t", ["name", *["column"] * 30], [[["row", *numbers]]])], 80, styled=False)
     assert max(map(len, shown.splitlines())) <= 80
     assert [word for word in shown.split() if word.endswith(".5")] == numbers
 
 
 def test_a_long_name_breaks_between_its_words():
     name = "debias:sentence-transformers/all-MiniLM-L6-v2"
-    shown = for_terminal([Table("t", ["name", "score"], [[[name, "1.0"]]], wraps=0)], 25, styled=False)
+    shown = as_terminal_text([Table("t", ["name", "score"], [[[name, "1.0"]]], wrapping_column=0)], 25, styled=False)
     assert [line.split()[0] for line in shown.splitlines()[3:]] == [
         "debias:sentence-",
         "transformers/all-",
@@ -47,7 +47,7 @@ def test_a_long_name_breaks_between_its_words():
 
 def test_every_format_prints_the_ends_of_an_interval_that_has_no_margin():
     gaps = [Table("F1", ["name", "gap"], [[["mine", Number(5, "5.0", best=True, ends=("-90.0", "100.0"))]]])]
-    assert "5.0 [-90.0, 100.0]" in for_terminal(gaps, 80, styled=False)
+    assert "5.0 [-90.0, 100.0]" in as_terminal_text(gaps, 80, styled=False)
     assert "**5.0** [-90.0, 100.0]" in as_markdown(gaps)
     assert "<b>5.0 [-90.0, 100.0]</b>" in as_html(gaps)
     assert r"\textbf{5.0}\,{\scriptsize{[}$-$90.0, 100.0{]}}" in as_latex(gaps)
@@ -56,7 +56,7 @@ def test_every_format_prints_the_ends_of_an_interval_that_has_no_margin():
 
 def test_a_narrow_terminal_puts_the_ends_of_an_interval_under_each_other():
     gaps = [Table("F1", ["name", "gap"], [[["mine", Number(5, "5.0", ends=("-90.0", "100.0"))]]])]
-    lines = for_terminal(gaps, 14, styled=False).splitlines()
+    lines = as_terminal_text(gaps, 14, styled=False).splitlines()
     assert [line.split()[-1] for line in lines[3:]] == ["5.0", "[-90.0,", "100.0]"]
 
 

@@ -79,7 +79,7 @@ class NewsQA:
         return _read(self.files[split].path(), "en")
 
 
-def file_or_hub(name: str) -> Dataset | None:
+def resolve_user_dataset(name: str) -> Dataset | None:
     """Return the file, saved folder or hub dataset that a name stands for, or None if it looks like none of them."""
     path = Path(expanduser(name))  # noqa: PTH111 (pathlib raises for "~name")
     if path.is_file():

@@ -21,14 +21,14 @@ def read_parquet_records(path: Path) -> Iterator[Record]:
     with open_binary(path) as source:
         try:
             file = pq.ParquetFile(source, page_checksum_verification=True)
-            check_parquet(file, path)
+            check_parquet_size(file, path)
             _check_expanded_size(file, path)
             yield from _read_batches(file.iter_batches(_BATCH_ROWS, use_threads=False), file.schema_arrow)
         except (pa.ArrowException, *PARSE_ERRORS) as error:
             raise SubbenchError(f"Can't read {path} ({cause_of(error)}). It must be a whole Parquet file.") from error
 
 
-def check_parquet(file: Any, path: Path) -> None:
+def check_parquet_size(file: Any, path: Path) -> None:
     """Refuse a `ParquetFile` whose metadata says that it is past a size limit."""
     metadata = file.metadata
     groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
@@ -69,7 +69,7 @@ def _read_class_names(schema: Any) -> dict[str, dict[int, str]]:
     }
 
 
-def frame_records(frame: Any) -> Iterator[Record]:
+def read_frame_records(frame: Any) -> Iterator[Record]:
     """Yield the rows of a DataFrame. A named index counts as a column."""
     index_names = [name for name in frame.index.names if name is not None and name not in frame.columns]
     if index_names:

@@ -67,7 +67,7 @@ def open_text(path: Path, encoding: str | None = None, newline: str | None = "")
 def unreadable_error(place: str, error: Exception, advice: str = "") -> SubbenchError:
     """Word one of the `PARSE_ERRORS` for the user. `place` is such as "line 3 of a.csv"."""
     if isinstance(error, RecursionError):
-        return size_limits.too_deep(place)
+        return size_limits.too_deep_error(place)
     if isinstance(error, KeyError):
         cause = f"it has no {error}"
     else:

@@ -28,7 +28,7 @@ def draw_table_files(table: Table) -> dict[str, bytes]:
         for y, line in enumerate(lines):
             for column, text in enumerate(line):
                 left_edge = sum(column_widths[:column])
-                if column < table.text:
+                if column < table.text_columns:
                     plot.text(left_edge + 1, y + 0.5, text, ha="left", va="center")
                 else:
                     plot.text(left_edge + column_widths[column] - 1, y + 0.5, text, ha="right", va="center")

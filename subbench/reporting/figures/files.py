@@ -28,7 +28,7 @@ class FigureFiles(NamedTuple):
     files: Mapping[str, bytes]
 
 
-def figure_files(sections: Sequence[Section]) -> list[FigureFiles]:
+def draw_figures(sections: Sequence[Section]) -> list[FigureFiles]:
     """Draw the figures of the trained models. Each dataset and model has a folder."""
     trained = [section for section in sections if section.main_matrix.trained]
     by_model = group_items(trained, lambda section: (section.main_matrix.study.dataset, section.main_matrix.model.name))
@@ -89,7 +89,7 @@ def _draw_table_2(sections: Sequence[Section], folder: str, caption: str) -> Ite
     if not groups:
         return
     header = ["axis", "size", "seeds", "trained on", "words"]
-    table = Table(f"Mean length of the predicted answers: {caption}", header, groups, text=4)
+    table = Table(f"Mean length of the predicted answers: {caption}", header, groups, text_columns=4)
     with collector_paused():
         files = draw_table_files(table)
     files["md"] = _encode_text_file(as_markdown([table]))

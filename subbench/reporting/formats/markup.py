@@ -58,7 +58,7 @@ def format_table(table: Table, style: Any, format_value: Callable[[TableValue], 
     """Write the table in one of tabulate's styles. All the escaping is left to `format_value`."""
     from tabulate import tabulate
 
-    alignments = ["left" if column < table.text else "right" for column in range(len(table.header))]
+    alignments = ["left" if column < table.text_columns else "right" for column in range(len(table.header))]
     header = list(map(format_value, table.header))
     rows = [list(map(format_value, row)) for row in table.rows]
     return str(tabulate(rows, header, style, disable_numparse=True, colalign=alignments if rows else None))

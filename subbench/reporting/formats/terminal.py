@@ -27,7 +27,7 @@ class _Layout:
     widths: list[int]
 
 
-def for_terminal(blocks: Sequence[Block], width: int, styled: bool) -> str:
+def as_terminal_text(blocks: Sequence[Block], width: int, styled: bool) -> str:
     """Return the blocks as text. If it is `styled`, it has the escape codes for bold and dim."""
     from rich.console import Console
     from rich.text import Text
@@ -62,9 +62,9 @@ def _fit_table(table: Table, width: int) -> Iterator["RichTable"]:
         layout = _lay_out(table, interval_breaks)
         if _total_width(layout.widths) <= width:
             break
-    if table.wraps is not None:
-        layout.widths[table.wraps] = _narrow_column(layout.widths, table.wraps, width)
-    for columns in _split_columns(layout.widths, table.keys, width):
+    if table.wrapping_column is not None:
+        layout.widths[table.wrapping_column] = _narrow_column(layout.widths, table.wrapping_column, width)
+    for columns in _split_columns(layout.widths, table.key_columns, width):
         yield _build_part(table, layout, columns, width)
 
 
@@ -132,7 +132,7 @@ def _build_part(table: Table, layout: _Layout, columns: Sequence[int], width: in
     for column in columns:
         part.add_column(
             layout.header[column],
-            justify="left" if column < table.text else "right",
+            justify="left" if column < table.text_columns else "right",
             width=width_by_column[column],
             overflow="fold",
         )

@@ -21,8 +21,8 @@ from subbench.reporting.html.inline_svg import SvgInliner
 from subbench.reporting.html.methods import write_methods_paragraph
 from subbench.reporting.html.sections import Section
 from subbench.reporting.html.study_settings import list_studies
-from subbench.reporting.views import factors, leaderboard, mixtures, numbers, sentences
-from subbench.reporting.views.notes import study_notes
+from subbench.reporting.views import crossed_axis_gaps, leaderboard, mixtures, numbers, sentences
+from subbench.reporting.views.notes import collect_study_notes
 from subbench.reporting.views.rerun_commands import commands_for_missing, commands_to_reproduce
 from subbench.reporting.views.row_boards import tabulate_row_boards
 
@@ -47,7 +47,7 @@ def render_page(matrices: Sequence[Matrix], sections: Sequence[Section], figures
         main_boards=main_boards,
         row_tables=list(tabulate_row_boards(build_row_boards(matrices))),
         sections=sections,
-        notes=study_notes(matrices),
+        notes=collect_study_notes(matrices),
         missing=list(commands_for_missing(main_boards, to_share=True)),
         methods_paragraphs=[write_methods_paragraph(group) for group in complete_by_data.values()],
         studies=list_studies(matrices),
@@ -84,7 +84,7 @@ def _make_environment() -> jinja2.Environment:
         charts=charts,
         draw_chart=draw_chart,
         leaderboard=leaderboard,
-        factors=factors,
+        crossed_axis_gaps=crossed_axis_gaps,
         mixtures=mixtures,
         numbers=numbers,
         sentences=sentences,

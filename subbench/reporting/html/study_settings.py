@@ -64,7 +64,7 @@ def _tabulate_settings(study: StudyRecord, loaded: LoadedStudy) -> Table:
     }
     texts = {name: _format_fact(value) for name, value in facts.items()}
     rows = [[name, text] for name, text in texts.items() if text]
-    return Table("Settings and versions", ["setting", "value"], [rows], text=2, wraps=1)
+    return Table("Settings and versions", ["setting", "value"], [rows], text_columns=2, wrapping_column=1)
 
 
 def _list_versions(versions: dict[str, str]) -> list[str]:

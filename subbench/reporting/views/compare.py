@@ -21,7 +21,7 @@ COLUMNS = (
 )
 
 
-def comparison_results(comparisons: Sequence[RowComparison], format: Format, every_metric: bool) -> Results:
+def build_comparison_results(comparisons: Sequence[RowComparison], format: Format, every_metric: bool) -> Results:
     """The rows have every metric. The tables have only the first, unless `every_metric`."""
     rows = [row for comparison in comparisons for row in _make_rows(comparison)]
     metrics = unique(comparison.metric.name for comparison in comparisons)
@@ -135,7 +135,7 @@ def _make_table(comparisons: Sequence[RowComparison]) -> Table:
         title += f", trained on {_describe_training(lead)}"
     keys = ["trained on", "tested on"] if has_several_rows else ["tested on"]
     header = [*keys, "examples", "first", "second", "difference", "verdict"]
-    return Table(title, header, groups, keys=len(keys), text=len(keys))
+    return Table(title, header, groups, key_columns=len(keys), text_columns=len(keys))
 
 
 def _explain(comparisons: Sequence[RowComparison]) -> Iterator[str]:

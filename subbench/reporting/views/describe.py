@@ -20,7 +20,7 @@ _LINKED = 0.1
 _CONFOUNDED = 0.3
 
 
-def describe_results(splits: Sequence[SubdomainStats], notes: Sequence[str], format: Format) -> Results:
+def build_describe_results(splits: Sequence[SubdomainStats], notes: Sequence[str], format: Format) -> Results:
     """Return the results of `describe`. In `splits`, those of one dataset and axis follow each other."""
     rows = [row for split in splits for row in _build_rows(split)]
     has_second_axis = bool(splits[0].by)
@@ -65,9 +65,16 @@ def _show_subdomains(splits: Sequence[SubdomainStats]) -> Iterator[Block]:
 
     subject = f"{splits[0].axis} on {splits[0].dataset}"
     size_header = ["split", "subdomain", "rule", "count", "share"]
-    yield Table(f"{subject}: examples", size_header, _build_groups(splits, format_size), keys=2, text=3, wraps=2)
+    yield Table(
+        f"{subject}: examples",
+        size_header,
+        _build_groups(splits, format_size),
+        key_columns=2,
+        text_columns=3,
+        wrapping_column=2,
+    )
     means_header = ["split", "subdomain", *_MEASURE_HEADINGS]
-    yield Table(f"{subject}: means", means_header, _build_groups(splits, format_means), keys=2, text=2)
+    yield Table(f"{subject}: means", means_header, _build_groups(splits, format_means), key_columns=2, text_columns=2)
     for stats in splits:
         total = stats.whole.count
         outside = total - sum(subdomain.count for subdomain in stats.whole.parts.values())
@@ -85,7 +92,7 @@ def _show_shares(splits: Sequence[SubdomainStats]) -> Iterator[Block]:
     any_subdomain = next(iter(first.whole.parts.values()))
     title = f"{first.axis} on {first.dataset}: the share of each {first.by}"
     header = ["split", "subdomain", "count", *any_subdomain.parts]
-    yield Table(title, header, _build_groups(splits, format_shares), keys=2, text=2)
+    yield Table(title, header, _build_groups(splits, format_shares), key_columns=2, text_columns=2)
     association = first.association
     if association is not None:
         yield _explain_association(first, association)

@@ -49,7 +49,7 @@ def format_ranks(model: RankedModel) -> str:
     return str(first_rank) if first_rank == last_rank else f"{first_rank}–{last_rank}"
 
 
-def board_rows(board: Board) -> Iterator[dict[str, Any]]:
+def build_board_rows(board: Board) -> Iterator[dict[str, Any]]:
     """Yield a flat row for each model. A model whose matrix is half finished has a row with no numbers."""
     shared = identify_board(board)
     for model in board.ranked:
@@ -81,7 +81,7 @@ def _collect_numbers(model: RankedModel) -> dict[str, Any]:
     return row
 
 
-def board_table(board: Board) -> Table:
+def tabulate_board(board: Board) -> Table:
     """Return a table with a line for each ranked model, and then one for each model that the board lacks."""
     header = _choose_header(board)
     marked_scores = _mark_best_scores(board)
@@ -100,7 +100,7 @@ def board_table(board: Board) -> Table:
         lines.append([values[heading] for heading in header])
     for absent_model in board.absent:
         lines.append([absent_model.name if heading == "model" else NO_VALUE for heading in header])
-    return Table(_make_title(board), header, [lines], keys=2, text=2, wraps=1)
+    return Table(_make_title(board), header, [lines], key_columns=2, text_columns=2, wrapping_column=1)
 
 
 def _choose_header(board: Board) -> list[str]:
@@ -153,7 +153,7 @@ def _describe_board(board: Board, with_axis: bool, with_size: bool) -> str:
     return description
 
 
-def overview_tables(boards: Sequence[Board]) -> Iterator[Table]:
+def tabulate_overviews(boards: Sequence[Board]) -> Iterator[Table]:
     """Yield tables of models by axes, for boards that share their data and metric. Nothing is averaged over axes."""
     boards_with_axis = [board for board in boards if board.axis.name]
     for group in group_items(boards_with_axis, lambda board: (board.study.data, board.kind, board.metric.key)).values():
@@ -181,7 +181,7 @@ def _build_overviews(boards: Sequence[Board]) -> Iterator[Table]:
     ranked_by = "Out of subdomain" if first.study.trains else "Worst subdomain"
     for quantity, columns in {ranked_by: score_columns, "Gap": gap_columns}.items():
         lines = list(zip(names, *columns, strict=True))
-        yield Table(f"{quantity} by axis: {subject}", ["model", *headings], [lines], wraps=0)
+        yield Table(f"{quantity} by axis: {subject}", ["model", *headings], [lines], wrapping_column=0)
 
 
 def explain_boards(boards: Sequence[Board]) -> Iterator[str]:

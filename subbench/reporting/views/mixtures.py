@@ -33,7 +33,7 @@ def show_curves(matrices: Sequence[Matrix]) -> Iterator[Block]:
         by_size = [curve for curve in group if curve.matrix.metric == group[0].matrix.metric]
         by_size.sort(key=lambda curve: curve.matrix.size)
         yield explain_curve(by_size[-1])
-        yield from map(curve_table, by_size)
+        yield from map(tabulate_curve, by_size)
 
 
 def explain_curve(curve: MixtureCurve) -> str:
@@ -63,7 +63,7 @@ def explain_curve(curve: MixtureCurve) -> str:
     return f"{format_share(share)} of {subdomain} recovers {_PARTS_IN_WORDS[nearest]} of the loss. {ends}{caution}"
 
 
-def curve_table(curve: MixtureCurve) -> Table:
+def tabulate_curve(curve: MixtureCurve) -> Table:
     matrix = curve.matrix
     lines: list[list[TableValue]] = [
         [

@@ -9,7 +9,7 @@ from subbench.core.wording import plural
 from subbench.store.records import CellRecord, ModelRecord
 
 
-def study_notes(matrices: Sequence[Matrix]) -> list[str]:
+def collect_study_notes(matrices: Sequence[Matrix]) -> list[str]:
     """Return the notes of the studies behind the matrices, and of their models."""
     return unique(note for study in studies_of(matrices) for note in collect_notes(study))
 
@@ -40,7 +40,7 @@ def _collect_model_notes(study: LoadedStudy, model: ModelRecord) -> Iterator[str
         yield f"{model.name}{sample}: {note}"
 
 
-def unfinished_notes(study: LoadedStudy) -> Iterator[str]:
+def describe_unfinished_cells(study: LoadedStudy) -> Iterator[str]:
     """Say how many of a study's cells are not trained, or not scored."""
     dataset = study.record.dataset
     planned = len({cell.key for cell in study.record.cells})

@@ -15,7 +15,7 @@ from subbench.study.plan import Plan
 from subbench.study.settings import VERBS, Settings
 
 
-def plan_blocks(plan: Plan) -> Iterator[Block]:
+def describe_plan(plan: Plan) -> Iterator[Block]:
     """Yield a table of the study's subdomains, and sentences on its settings and on what departs from them."""
     yield _show_subdomains(plan)
     yield _describe_settings(plan)
@@ -41,7 +41,9 @@ def _show_subdomains(plan: Plan) -> Block:
             lines.append([subdomain.name, subdomain.rule, *(f"{count:,}" for count in counts)])
         groups.append(label_group([axis.name], lines))
     splits = ["train", "test"] if trains else ["test"]
-    return Table(title, ["axis", "subdomain", "rule", *splits], groups, keys=2, text=3, wraps=2)
+    return Table(
+        title, ["axis", "subdomain", "rule", *splits], groups, key_columns=2, text_columns=3, wrapping_column=2
+    )
 
 
 def _describe_settings(plan: Plan) -> str:

@@ -16,7 +16,7 @@ from subbench.reporting.views.numbers import format_estimate
 from subbench.reporting.views.sentences import explain_intervals
 
 
-def row_board_rows(board: Board) -> Iterator[dict[str, Any]]:
+def build_row_board_rows(board: Board) -> Iterator[dict[str, Any]]:
     """Yield a flat row for each model, with the columns of any other leaderboard."""
     assert board.row is not None
     for model in board.ranked:
@@ -89,4 +89,11 @@ def _tabulate(boards: Sequence[Board]) -> Table:
             lines.append([model.matrix.model.marked_name, format_ranks(model), *scores])
         groups.append(label_group([board.row, f"{board.size:,}"], lines))
     title = f"{first.metric.name} on {first.study.dataset} by {first.axis.name}, for each training set"
-    return Table(title, ["trained on", "size", "model", "rank", *columns], groups, keys=3, text=3, wraps=2)
+    return Table(
+        title,
+        ["trained on", "size", "model", "rank", *columns],
+        groups,
+        key_columns=3,
+        text_columns=3,
+        wrapping_column=2,
+    )

@@ -12,11 +12,11 @@ from subbench.core.design import ALL
 from subbench.core.grouping import group_items
 from subbench.core.sequences import unique
 from subbench.reporting.blocks import Block, Table, TableValue, label_group
-from subbench.reporting.per_example import identify_row, per_example
+from subbench.reporting.per_example import identify_row, tabulate_per_example
 from subbench.reporting.results import Results
-from subbench.reporting.views.factors import collect_factor_gaps, show_factor_gaps
+from subbench.reporting.views.crossed_axis_gaps import collect_factor_gaps, show_factor_gaps
 from subbench.reporting.views.mixtures import collect_recoveries, show_curves
-from subbench.reporting.views.notes import study_notes
+from subbench.reporting.views.notes import collect_study_notes
 from subbench.reporting.views.numbers import format_estimate, format_gap, format_verdict
 from subbench.reporting.views.sentences import describe_subdomains, explain_gap, explain_intervals
 from subbench.store.records import StudyRecord
@@ -28,7 +28,7 @@ COLUMNS = (
 )
 
 
-def study_results(studies: Sequence[LoadedStudy], format: Format, last_notes: Sequence[str]) -> Results:
+def build_study_results(studies: Sequence[LoadedStudy], format: Format, last_notes: Sequence[str]) -> Results:
     """Return the results of the studies' cells that are finished."""
     all_matrices: list[Matrix] = []
     answers: list[Block] = []
@@ -41,14 +41,16 @@ def study_results(studies: Sequence[LoadedStudy], format: Format, last_notes: Se
             answers += show_curves(matrices)
             blocks += _build_blocks(study.record, matrices)
             notes += _explain_tables(study.record, matrices)
-            notes += study_notes(matrices)
+            notes += collect_study_notes(matrices)
     # Two studies of a suite may have a matrix in common.
     distinct_rows = {tuple(row.values()): row for matrix in all_matrices for row in _build_rows(matrix)}
     # Mixtures and crossings add columns of their own.
     columns = unique([*COLUMNS, *(column for row in distinct_rows.values() for column in row)])
     rows = [dict.fromkeys(columns) | row for row in distinct_rows.values()]
     notes = [*unique(notes), *last_notes]
-    return Results(tuple(columns), rows, [*answers, *blocks], notes, format, partial(per_example, all_matrices))
+    return Results(
+        tuple(columns), rows, [*answers, *blocks], notes, format, partial(tabulate_per_example, all_matrices)
+    )
 
 
 def _build_rows(matrix: Matrix) -> Iterator[dict[str, Any]]:
@@ -112,7 +114,7 @@ def _tabulate_matrices(by_size: Sequence[Matrix]) -> Table:
             lines.append([trained_on, *scores, str(seeds)])
         groups.append(label_group([f"{matrix.size:,}"], lines))
     title = f"{first.metric.name} of {_name_subject(first)}, tested on each {first.axis.name}"
-    return Table(title, ["size", "trained on", *columns, "seeds"], groups, keys=2, text=2)
+    return Table(title, ["size", "trained on", *columns, "seeds"], groups, key_columns=2, text_columns=2)
 
 
 def _tabulate_gaps(by_metric: Sequence[Sequence[Matrix]]) -> Table:
@@ -126,7 +128,7 @@ def _tabulate_gaps(by_metric: Sequence[Sequence[Matrix]]) -> Table:
         groups.append(label_group([by_size[0].metric.name], lines))
     first = by_metric[0][0]
     title = f"In and out of subdomain: {_name_subject(first)}, by {first.axis.name}"
-    return Table(title, ["metric", "size", "in", "out", "gap", "verdict"], groups, keys=2, text=2)
+    return Table(title, ["metric", "size", "in", "out", "gap", "verdict"], groups, key_columns=2, text_columns=2)
 
 
 def _name_subject(matrix: Matrix) -> str:
@@ -149,7 +151,7 @@ def _show_tested_models(matrices: Sequence[Matrix]) -> Iterator[Block]:
     for model, by_metric in by_model.items():
         lines = [_build_tested_line(matrix, shows_gap) for matrix in by_metric]
         groups.append(label_group([model], lines))
-    yield Table(title, header, groups, keys=2, text=2, wraps=0)
+    yield Table(title, header, groups, key_columns=2, text_columns=2, wrapping_column=0)
 
     for model, by_metric in by_model.items():
         with_gap = [matrix for matrix in by_metric if judge_gap(matrix)]

@@ -113,7 +113,14 @@ def _make_table(discovery: Discovery, subject: Subject) -> Table:
         deficit = format_estimate(judged.deficit, metric, alpha=judged.alpha)
         lines.append([str(number), judged.slice.text, f"{judged.slice.count:,}", *scores, deficit])
     title = f"Confirmed slices: {metric.name} of {' minus '.join(reversed(subject.systems))} on {subject.dataset}"
-    return Table(title, ["", "slice", "examples", "score", "rest", "deficit"], [lines], keys=2, text=2, wraps=1)
+    return Table(
+        title,
+        ["", "slice", "examples", "score", "rest", "deficit"],
+        [lines],
+        key_columns=2,
+        text_columns=2,
+        wrapping_column=1,
+    )
 
 
 def _show_slice(

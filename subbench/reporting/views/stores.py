@@ -29,7 +29,7 @@ def store_list_results(folder: str, studies: Sequence[StudyUse], total_bytes: in
             cells += f" of {use.cell_count:,}"
         lines.append([use.key[:SHORT_KEY], _format_date(study), summary, cells, _format_bytes(use.byte_count)])
     title = f"The studies in {folder}, which takes {_format_bytes(total_bytes)}"
-    table = Table(title, ["study", "date (UTC)", "what", "cells", "disk"], [lines], text=3, wraps=2)
+    table = Table(title, ["study", "date (UTC)", "what", "cells", "disk"], [lines], text_columns=3, wrapping_column=2)
     notes = []
     if any(use.own_byte_count < use.byte_count for use in studies):
         notes.append("What several studies share counts for each of them.")
@@ -63,7 +63,7 @@ def removal_results(folder: str, removal: Removal, is_done: bool, format: Format
         summary = _describe(part.study, part.models, part.axes)
         lines.append([part.key[:SHORT_KEY], _format_date(part.study), summary, "all" if is_whole else "a part"])
     title = f"{'Removed' if is_done else 'To remove'} from {folder}"
-    table = Table(title, ["study", "date (UTC)", "what", "of the study"], [lines], text=4, wraps=2)
+    table = Table(title, ["study", "date (UTC)", "what", "of the study"], [lines], text_columns=4, wrapping_column=2)
     blocks: list[Block] = [table, _sum_up(removal, is_done)]
     return Results(REMOVAL_COLUMNS, rows, blocks, format=format)
 

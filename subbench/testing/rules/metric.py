@@ -4,7 +4,7 @@ from functools import partial
 
 from subbench.core.contracts import Metric
 from subbench.core.example import Answer, Example
-from subbench.study.metrics import score_predictions
+from subbench.study.scoring import score_predictions
 from subbench.testing.fixtures import examples, odd_examples
 from subbench.testing.rules.common import Rules, require_deterministic
 

@@ -46,7 +46,8 @@ class PlainMean:
 
     def _errors(self, scores: Floats, mean: float) -> Floats:
         totals = np.bincount(self._documents, scores, len(self._sizes))
-        return self._inflation * (totals - self._sizes * mean) / len(self._members)
+        errors: Floats = self._inflation * (totals - self._sizes * mean) / len(self._members)
+        return errors
 
 
 class WeightedMean:

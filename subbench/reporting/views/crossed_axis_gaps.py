@@ -24,7 +24,7 @@ def show_factor_gaps(by_size: Sequence[Matrix]) -> Iterator[Block]:
         groups.append(label_group([f"{matrix.size:,}"], lines))
     largest = by_size[-1]
     title = f"Each factor's own gap in {largest.metric.name}: {largest.model.marked_name} on {largest.study.dataset}"
-    yield Table(title, ["size", "factor", "gap", "verdict"], groups, keys=2, text=2)
+    yield Table(title, ["size", "factor", "gap", "verdict"], groups, key_columns=2, text_columns=2)
     gaps = [
         f"{format_score(finding.gap.value, largest.metric)} for {factor}"
         for factor, finding in judge_factors(largest).items()
