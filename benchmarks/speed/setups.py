@@ -1,5 +1,6 @@
 """Builds the set-ups that are compared. Each is a subbench model."""
 
+import os
 from typing import Any
 
 from subbench import Encoder
@@ -21,6 +22,10 @@ def build_setup(setup: str, model: str, **recipe: Any) -> Encoder:
     name = MODELS.get(model, model)
     if kind == "subbench":
         return Encoder(name=name, **recipe)
+
+    # Importing subbench's trainer would lower these from oneDNN's own default, which suits padded batches better.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "1024")
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "1024")
 
     import torch
 

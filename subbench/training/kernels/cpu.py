@@ -12,10 +12,11 @@ from torch import Tensor, nn
 
 from subbench.training.kernels.heap import reuse_freed_memory
 
-# oneDNN, and torch above it, keep kernels for the last 1,024 shapes, at nearly a megabyte each. A row's length
-# hardly ever recurs, and attention needs under 200. Both read these at their first product.
-os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
-os.environ.setdefault("LRU_CACHE_CAPACITY", "256")
+# oneDNN, and torch above it, keep kernels for the last 1,024 shapes, at nearly a megabyte each, and those pin holes in
+# the heap. A row's length hardly ever recurs, so these keep about what one pass needs. Both are read at the first
+# product.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "16")
 
 
 @contextmanager
