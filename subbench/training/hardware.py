@@ -15,6 +15,7 @@ from subbench.core.recipe import Precision
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 _TOKENS_PER_CPU_PASS = 1536
+_MOST_HIDDEN_UNITS_OF_A_SMALL_MODEL = 3072
 _FEWEST_TOKENS_PER_GPU_PASS = 512
 _MOST_TOKENS_PER_GPU_PASS = 32768
 _BYTES_PER_HIDDEN_UNIT = 100  # About what a layer keeps for its backward pass, for each token, in fp32.
@@ -75,10 +76,11 @@ def _has_native_bf16(device: torch.device) -> bool:
 
 
 def choose_tokens_per_pass(device: torch.device, config: object) -> int:
-    """Return the size of a forward pass: what fits a CPU's caches, or a third of a GPU's memory."""
-    if device.type != "cuda":
-        return _TOKENS_PER_CPU_PASS
+    """Return the size of a forward pass: about a gigabyte of activations on a CPU, or a third of a GPU's memory."""
     hidden_units = getattr(config, "hidden_size", 1024) * getattr(config, "num_hidden_layers", 24)
+    if device.type != "cuda":
+        is_small = hidden_units <= _MOST_HIDDEN_UNITS_OF_A_SMALL_MODEL
+        return 2 * _TOKENS_PER_CPU_PASS if is_small else _TOKENS_PER_CPU_PASS
     usable_bytes = int(torch.cuda.get_device_properties(device).total_memory) // 3
     tokens_that_fit = usable_bytes // (_BYTES_PER_HIDDEN_UNIT * hidden_units)
     return max(_FEWEST_TOKENS_PER_GPU_PASS, min(_MOST_TOKENS_PER_GPU_PASS, tokens_that_fit))

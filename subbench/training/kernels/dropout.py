@@ -1,11 +1,13 @@
 """Dropout that draws only the places to drop. On a CPU, torch's own takes a fifth of a training step."""
 
-from math import log
+from math import ceil, log
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+
+_BLOCK_SIZE = 2**16  # A place in a block takes a quarter of a random word.
 
 
 def draw_dropped_places(count: int, rate: float) -> Tensor:
@@ -18,8 +20,14 @@ def draw_dropped_places(count: int, rate: float) -> Tensor:
         return torch.arange(count)
     seed = int(torch.randint(2**62, ()))
     generator = np.random.Generator(np.random.SFC64(seed))
-    hit_count = generator.poisson(-count * log(1 - rate))
-    return torch.from_numpy(generator.integers(count, size=hit_count))
+    hits_per_place = -log(1 - rate)
+    # Hits come block by block, so that each thread writes to the part of a tensor that its own cache holds.
+    block_count, remainder = divmod(count, _BLOCK_SIZE)
+    hits_by_block = generator.poisson(_BLOCK_SIZE * hits_per_place, block_count)
+    places = np.repeat(_BLOCK_SIZE * np.arange(block_count), hits_by_block)
+    places += generator.bit_generator.random_raw(ceil(len(places) / 4)).view(np.uint16)[: len(places)]
+    last_places = count - 1 - generator.integers(remainder, size=generator.poisson(remainder * hits_per_place))
+    return torch.from_numpy(np.concatenate([places, last_places]))
 
 
 def zero_places(values: Tensor, places: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ import pytest
 import torch
 from torch import nn
 
-from subbench.training.kernels.dropout import FastDropout, apply_dropout, use_fast_dropout
+from subbench.training.kernels.dropout import FastDropout, apply_dropout, draw_dropped_places, use_fast_dropout
 
 COUNT = 1_000_000
 
@@ -65,3 +65,8 @@ def test_replaced_modules_keep_their_rate_and_drop_only_in_training():
     assert (type(model[0][0]), model[0][0].p) == (FastDropout, 0.25)
     assert model(torch.ones(100)).all()
     assert not model.train()(torch.ones(100)).all()
+
+
+@pytest.mark.parametrize("count", [0, 100, 2**16, 2**17 + 5])
+def test_every_place_can_be_dropped_and_no_other(count):
+    assert draw_dropped_places(count, 1 - 1e-12).unique().tolist() == list(range(count))
