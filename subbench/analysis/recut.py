@@ -6,8 +6,9 @@ from dataclasses import replace
 from subbench.analysis.document_clusters import find_documents
 from subbench.analysis.filter_studies import is_about
 from subbench.analysis.loaded_study import LoadedStudy
-from subbench.core.design import CONTROL, Design, Subdomain, TrainingSet
+from subbench.core.design import ALL, CONTROL, Design, Subdomain, TrainingSet
 from subbench.core.sequences import unique
+from subbench.core.wording import plural
 from subbench.store.records import AxisRecord, CellRecord, Partition, StudyRecord
 
 _MOST_RULES_LISTED = 10
@@ -26,6 +27,9 @@ def recut_study(
     old_axes = [axis.name for axis in record.axes]
     notes = [note for note in record.notes if not is_about(note, old_axes)]
     notes.append(f"{axis_name} was not in the study, and is fitted on the stored test examples: {_list_rules(rules)}.")
+    if outside := partition.test.count(None):
+        notes.append(f"Counted only in {ALL}: {plural(outside, 'test example')} in no subdomain of {axis_name}.")
+    notes += [note for note in partition.notes if "fitted on that split itself" not in note]
     if record.trains:
         notes.append(f"No model was trained on the subdomains of {axis_name}, so it has no gap.")
 

@@ -81,7 +81,23 @@ class Threshold:
         return _fill_phrase(self.axis, amount)
 
 
-Condition = Category | Threshold
+@dataclass(frozen=True, eq=False)
+class NoValue:
+    """The examples that have no value of a field."""
+
+    axis: Axis
+    members: Mask
+
+    @property
+    def text(self) -> str:
+        return f"{self.axis.name} is missing"
+
+    @property
+    def words(self) -> str:
+        return _fill_phrase(self.axis, "missing or NA")
+
+
+Condition = Category | Threshold | NoValue
 
 
 def _fill_phrase(axis: Axis, value: str) -> str:
@@ -151,7 +167,9 @@ class ConditionMaker:
         with component_errors("axis", axis):
             quantile_axis = self._find_quantile_axis(axis)
             if quantile_axis:
-                condition_set.conditions += self._make_thresholds(axis, quantile_axis)
+                measures = np.array(quantile_axis.measures(self._examples), float)
+                condition_set.conditions += self._make_thresholds(axis, quantile_axis, measures)
+                condition_set.conditions += _make_no_value(axis, np.isnan(measures))
                 return
         labels = self._partitioner.partition(CrossedAxis((axis,)), self._splits).partition.test
         counts = Counter(label for label in labels if label)
@@ -160,6 +178,7 @@ class ConditionMaker:
             condition_set.notices.append(f"Only the {_MOST_CATEGORIES} largest categories of {axis.name} are searched.")
         label_array = np.array(labels, object)
         condition_set.conditions += [Category(axis, label, label_array == label) for label in common[:_MOST_CATEGORIES]]
+        condition_set.conditions += _make_no_value(axis, np.array([label is None for label in labels]))
 
     def _find_quantile_axis(self, axis: Axis) -> QuantileAxis | None:
         """Return what measures the examples, if the axis splits by a number and can be cut anywhere."""
@@ -170,9 +189,8 @@ class ConditionMaker:
         fitted = axis.fit(self._examples)
         return fitted.axis if isinstance(fitted, FittedQuantileAxis) else None
 
-    def _make_thresholds(self, axis: Axis, quantile_axis: QuantileAxis) -> Iterator[Threshold]:
+    def _make_thresholds(self, axis: Axis, quantile_axis: QuantileAxis, measures: Floats) -> Iterator[Threshold]:
         """Cut at the quartiles, or where the axis's own `bins=` or `edges=` say."""
-        measures = np.array(quantile_axis.measures(self._examples), float)
         if quantile_axis.bins or quantile_axis.edges:
             edges = list(quantile_axis.fit(self._examples).edges)
         else:
@@ -182,6 +200,11 @@ class ConditionMaker:
             for relation in relations:
                 compare: Any = _COMPARISONS[relation]
                 yield Threshold(axis, quantile_axis, relation, edge, compare(measures, edge))
+
+
+def _make_no_value(axis: Axis, members: Mask) -> list[NoValue]:
+    is_field = axis.name.startswith(FIELD_PREFIX)
+    return [NoValue(axis, members)] if is_field and members.sum() >= 2 * FEWEST_EXAMPLES else []
 
 
 def _find_quartiles(measures: Floats) -> list[float]:

@@ -111,6 +111,12 @@ def discover_slices(
         )
         return Discovery(outcomes, halves, obstacle=obstacle)
     proposed = search.put_forward(outcomes.merits, must_be_negative=outcomes.is_comparison)
+    # A slice may look weak only once earlier ones are set aside. It is judged against all the rest, and would fail.
+    proposed = [
+        proposal
+        for proposal in proposed
+        if _measure(proposal.slice.members, halves.searching, outcomes, documents).deficit.value > 0
+    ]
     slices = _judge_in_turn(proposed, outcomes, halves, alpha)
     slices.sort(key=lambda judged: (not judged.confirmed, -judged.cost))
     return Discovery(outcomes, halves, slices, search.candidate_count)

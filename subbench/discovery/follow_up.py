@@ -9,7 +9,7 @@ from subbench.core.errors import SubbenchError
 from subbench.core.optional_members import AxisDefaults, with_defaults
 from subbench.core.options import changed_options
 from subbench.core.specs import mask_secret_options, parse_spec, spec_of, split_crossing, with_options
-from subbench.discovery.conditions import FIELD_PREFIX, Category, Condition, Threshold
+from subbench.discovery.conditions import FIELD_PREFIX, Category, Condition, NoValue, Threshold
 from subbench.discovery.search import Slice
 from subbench.registry.registry import Registry
 from subbench.study.data_sources import choose_sources, has_split
@@ -47,7 +47,14 @@ class FollowUpPlanner:
 
     def plan(self, weak: Slice) -> FollowUp:
         """Train with none of the slice, with the share that it has in the test, and with three times that."""
-        cuts = _cut_axes(weak.conditions)
+        conditions = []
+        for condition in weak.conditions:
+            if isinstance(condition, NoValue):
+                name = condition.axis.name
+                advice = f"Fill those cells with a word first. If NA is a name, give --axis {name}:keep_na=true."
+                return FollowUp(None, f"Examples with no value are in no subdomain of {name} to train on. {advice}")
+            conditions.append(condition)
+        cuts = _cut_axes(conditions)
         axis = "+".join(cut.spec for cut in cuts)
         subdomain = "+".join(cut.subdomain for cut in cuts)
         train_on = f"{subdomain}={_choose_shares(float(weak.members.mean()))}"
@@ -99,7 +106,7 @@ class FollowUpPlanner:
             return False
 
 
-def _cut_axes(conditions: Sequence[Condition]) -> list[_Cut]:
+def _cut_axes(conditions: Sequence[Category | Threshold]) -> list[_Cut]:
     """Return a cut for each axis. Two conditions on one measure share one."""
     first, last = conditions[0], conditions[-1]
     if isinstance(first, Threshold) and isinstance(last, Threshold) and first.axis is last.axis and first is not last:

@@ -17,7 +17,7 @@ from subbench.study.scoring import score_predictions
 def save_plan(plan: Plan, store: Store) -> None:
     """Store all of a study but its cells."""
     store.create()
-    store.add_test(plan.test.hash, plan.test.examples)
+    store.add_test(plan.test.hash, plan.test.examples, plan.test.extras_hash)
     if plan.groups:
         store.add_groups(plan.test.hash, str(plan.settings.group_by), plan.groups)
     partitions = {partition.key: partition for axis in plan.axes for partition in axis.partitions}

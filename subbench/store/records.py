@@ -146,6 +146,8 @@ class StudyRecord:
     created: str
     f1: str | None = None
     private: PrivateParts | None = None
+    test_extras: str | None = None
+    """The hash of the test's row numbers and extra fields, which `test` leaves out."""
 
     def __post_init__(self) -> None:
         models = {model.name for model in self.models}

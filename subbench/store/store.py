@@ -21,6 +21,7 @@ NEWEST_FORMAT = 2
 TableKind = Literal["tests", "cells"]
 """The two kinds of entry that have a row for each test example."""
 
+_EXTRA_COLUMNS = ("id", "fields")
 _TEXT_COLUMN = {"tests": "context", "cells": "prediction"}
 _GITIGNORE_OF_A_COPY = (
     f"# This copy is to hold no text of its datasets.\ntext.parquet\nmodels/\ndamaged/\n{UNFINISHED}*\n"
@@ -120,7 +121,8 @@ class Store(ConfinedFolder):
 
     # Test sets
 
-    def add_test(self, key: str, examples: Sequence[Example]) -> None:
+    def add_test(self, key: str, examples: Sequence[Example], extras: str = "") -> None:
+        """Store a test set. `extras` is the hash of its row numbers and extra fields, which its key leaves out."""
         path = self.path("tests", key)
         if not path.exists():
             with self.writing(path) as temporary:
@@ -128,18 +130,26 @@ class Store(ConfinedFolder):
                 write_table(temporary / "facts.parquet", tables.facts_table(examples))
                 if not self.published:
                     write_table(temporary / "text.parquet", tables.text_table(examples))
-        elif not self.published:
-            self._renew_test_text(path / "text.parquet", examples)
+        elif extras and not self.published:
+            self._add_test_extras(key, extras, examples)
         self._renew_groups(key, examples)
 
-    def _renew_test_text(self, path: Path, examples: Sequence[Example]) -> None:
-        """Row numbers and extra fields are no part of a test's key, so they follow the latest file."""
+    def _add_test_extras(self, key: str, extras: str, examples: Sequence[Example]) -> None:
+        """Keep the row numbers and extra fields of a file that has the examples of an earlier one, if they differ."""
+        path = self._extras_path(key, extras)
+        if path.exists():
+            return
         text = tables.text_table(examples)
-        with self.reading(path):
-            stored = self.read_table(path).select(["id", "fields"]).to_pydict()
-        if any(stored[name] != text[name] for name in stored):
+        columns = {name: text[name] for name in _EXTRA_COLUMNS}
+        first_path = self.path("tests", key) / "text.parquet"
+        with self.reading(first_path):
+            first_columns = self.read_table(first_path).select(list(_EXTRA_COLUMNS)).to_pydict()
+        if columns != first_columns:
             with self.writing(path) as temporary:
-                write_table(temporary, text)
+                write_table(temporary, columns)
+
+    def _extras_path(self, test: str, extras: str) -> Path:
+        return self.path("tests", test, "extras", digest(extras)) / "text.parquet"
 
     def _renew_groups(self, test: str, examples: Sequence[Example]) -> None:
         """Number the groups again for each field that a study grouped these examples by."""
@@ -147,10 +157,15 @@ class Store(ConfinedFolder):
             if self._groups_path(test, field).exists():
                 self.add_groups(test, field, number_groups(field, examples))
 
-    def read_test_examples(self, key: str) -> list[Example]:
+    def read_test_examples(self, key: str, extras: str | None = None) -> list[Example]:
+        """Return a test set, with the row numbers and the extra fields whose hash is `extras`."""
         path = self.path("tests", key) / "text.parquet"
         with self.reading(path):
-            return tables.examples_from_table(self.read_table(path).to_pylist())
+            rows = self.read_table(path).to_pylist()
+            if extras and self._extras_path(key, extras).exists():
+                extra_rows = self.read_table(self._extras_path(key, extras)).to_pylist()
+                rows = [row | extra_row for row, extra_row in zip(rows, extra_rows, strict=True)]
+            return tables.examples_from_table(rows)
 
     def read_facts(self, kind: TableKind, key: str, count: int | None = None) -> dict[str, Floats]:
         """Return the facts of a test set or a cell, which should have `count` rows. NaN stands for no value."""

@@ -59,10 +59,10 @@ class StoreSet:
         return self._stores_with_test(test)[0].read_facts("tests", test)
 
     def read_test_examples(self, test: str) -> list[Example] | None:
-        """Return None if every store that has this test set is a published copy."""
-        for store in self._stores_with_test(test):
-            if not store.published:
-                return store.read_test_examples(test)
+        """Return a test set as its newest study had it, or None if only published copies have it."""
+        for record, store in reversed(self.studies):
+            if record.test == test and not store.published:
+                return store.read_test_examples(test, record.test_extras)
         return None
 
     def read_groups(self, test: str, field: str) -> Sequence[int | None]:

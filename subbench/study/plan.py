@@ -131,6 +131,7 @@ class Planner:
             created=datetime.now(UTC).isoformat(),
             f1=metric_records[-1].key if settings.trains else None,
             private=private_parts,
+            test_extras=splits.tested.extras_hash or None,
         )
         return Plan(
             settings=settings,

@@ -3,22 +3,9 @@
 from dataclasses import replace
 
 import pytest
-from fakes import Toy, example, examples
+from fakes import Silent, Toy, example, examples
 
 import subbench
-
-
-class Silent:
-    name = "silent"
-
-    def fingerprint(self):
-        return "1"
-
-    def load(self):
-        return self
-
-    def run(self, sample, test, seed):
-        return [""] * len(test)
 
 
 def test_a_model_that_never_answers_is_undertrained_however_many_questions_have_no_answer(study):

@@ -1,7 +1,9 @@
 """`leaderboard`, `compare` and `report` cut stored predictions by an axis that was not in the study."""
 
+from dataclasses import replace
+
 import pytest
-from fakes import Parrot, Toy
+from fakes import Parrot, Silent, Toy
 from planted import EXAMPLES, is_law, predict
 
 import subbench
@@ -71,3 +73,21 @@ def test_a_published_copy_and_a_misspelt_axis_are_refused(store, tmp_path, verb)
     with pytest.raises(SubbenchError, match="Did you mean 'answer_length'"):
         verb(store, axis="answer_lenght")
     assert verb(tmp_path / "published", store, axis="field:topic").rows == verb(store, axis="field:topic").rows
+
+
+def test_removing_a_study_takes_its_files_columns_away(store):
+    before = subbench.leaderboard(store, axis="field:topic").rows
+    relabelled = [replace(example, fields={"topic": f"t{number % 2}"}) for number, example in enumerate(DATA.test)]
+    subbench.eval(model=Silent(), test=Toy(train=(), test=tuple(relabelled)), out=store)
+    assert {row["worst_on"] for row in subbench.leaderboard(store, axis="field:topic").rows} <= {"t0", "t1"}
+    subbench.remove_from_store(store, model="silent", yes=True)
+    assert subbench.leaderboard(store, axis="field:topic").rows == before
+
+
+def test_the_methods_say_that_a_new_axis_was_not_trained_on(study, tmp_path):
+    study()
+    subbench.report(tmp_path / "store", axis="answer_length:edges=2", to=tmp_path / "report")
+    page = (tmp_path / "report" / "index.html").read_text("utf-8")
+    assert "We split toy into subdomains by answer_length (short" in page
+    assert "fitted afterwards on the test examples." in page
+    assert "and mixed (10 examples, 1 seed)." in page

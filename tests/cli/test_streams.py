@@ -72,12 +72,14 @@ def test_a_closed_stdout_is_no_error(shell, command, redirection):
     ("redirection", "status"),
     [(">&{broken} 2>&1", 0), ("2>/dev/full", 0), (">/dev/full 2>&1", 1), ("<&- >&- 2>&-", 0)],
 )
+@pytest.mark.integration
 def test_every_cell_is_stored_whatever_happens_to_the_output(shell, workers, redirection, status):
     assert shell(f"-m subbench {STUDY} --workers {workers} {redirection}").returncode == status
     assert ALL_STORED in shell(f"-m subbench {STUDY} --dry-run").stdout
 
 
 @pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.integration
 def test_a_plugin_may_be_the_first_to_meet_a_full_stderr(shell, workers):
     process = shell(f"-m subbench {STUDY} --workers {workers} --quiet 2>/dev/full")
     assert process.returncode == 0
@@ -85,6 +87,7 @@ def test_a_plugin_may_be_the_first_to_meet_a_full_stderr(shell, workers):
 
 
 @pytest.mark.parametrize("redirection", [">&{broken} 2>&1", "2>/dev/full"])
+@pytest.mark.integration
 def test_a_script_trains_every_cell_too(shell, tmp_path, redirection):
     call = "subbench.run(axis='answer_length', dataset='toy', model='chatty', sizes=[10], seeds=1)"
     (tmp_path / "script.py").write_text(f"import subbench\n{call}\n")

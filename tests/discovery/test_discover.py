@@ -259,3 +259,15 @@ def test_far_answers_are_weak_on_squad(data, tmp_path, system, deficits):
     row = subbench.discover(predictions=predictions, axis="answer_distance", out=tmp_path).rows[0]
     assert (row["slice"], row["count"], row["confirmed"]) == ("answer_distance > 4", 2288, True)
     assert fmean([row["deficit"], row["search_deficit"]]) == pytest.approx(fmean(deficits), abs=0.5)
+
+
+@pytest.mark.parametrize(("value", "others"), [("NA", ["EU", "Asia"]), (None, [1, 2, 3, 4])])
+def test_examples_that_have_no_value_of_a_field_are_a_slice(discover, value, others):
+    examples = [
+        replace(example, fields={"region": value if is_law(example) else others[number % len(others)]})
+        for number, example in enumerate(EXAMPLES)
+    ]
+    results = discover(predict(is_law), examples, axis="field:region")
+    assert confirmed(results) == ["field:region is missing"]
+    assert results.rows[0]["count"] == sum(map(is_law, EXAMPLES))
+    assert "keep_na=true" in said(results)

@@ -29,11 +29,13 @@ def test_a_planted_slice_comes_first():
 
 
 @pytest.mark.parametrize("example_count", [150, 2000])
+@pytest.mark.integration
 def test_noise_is_seldom_confirmed(example_count):
     trials = make_trials(np.arange(example_count) // 5)
     assert trials.count_false_finds(trials.find_with_subbench, 200) <= 12
 
 
+@pytest.mark.integration
 def test_hard_documents_do_not_pass_for_a_weak_slice():
     documents = np.arange(EXAMPLE_COUNT) // 60
     trials = make_trials(documents, by_document=True)

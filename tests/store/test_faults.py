@@ -55,6 +55,7 @@ def trained(folder):
 
 
 @pytest.mark.parametrize("kills", [6, pytest.param(50, marks=pytest.mark.slow)])
+@pytest.mark.integration
 def test_a_study_killed_at_random_moments_ends_with_the_same_rows(start, tmp_path, kills):
     arguments, generator = ("--model", "logging", "--sizes", "10:30:5", "--seeds", str(2 * kills)), Random(0)
     for number in range(kills):
@@ -70,6 +71,7 @@ def test_a_study_killed_at_random_moments_ends_with_the_same_rows(start, tmp_pat
 
 
 @pytest.mark.parametrize("workers", ["1", "2"])
+@pytest.mark.integration
 def test_two_runs_at_once_share_the_work_and_train_no_cell_twice(start, tmp_path, workers):
     arguments = "--model", "logging:seconds=0.1", "--sizes", "10,20,30", "--seeds", "3", "--workers", workers
     first, second = map(rows_of, [start(*arguments), start(*arguments)])
@@ -79,6 +81,7 @@ def test_two_runs_at_once_share_the_work_and_train_no_cell_twice(start, tmp_path
     assert first == second == rows_of(start(*arguments, "--out", "calm"))
 
 
+@pytest.mark.integration
 def test_a_cell_that_another_run_dies_on_is_taken_over(start):
     arguments = "--model", "logging:seconds=2", "--sizes", "10", "--seeds", "1", "--no-control"
     with start(*arguments) as first:

@@ -119,3 +119,16 @@ class Scripted:
 
 def fixed(name, inside, outside, **changes):
     return Scripted(name, lambda trained, words, _seed: inside if trained == words else outside, **changes)
+
+
+class Silent:
+    name = "silent"
+
+    def fingerprint(self):
+        return "1"
+
+    def load(self):
+        return self
+
+    def run(self, sample, test, seed):
+        return [""] * len(test)

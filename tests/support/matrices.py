@@ -13,4 +13,4 @@ def matrix_from_rows(rows, columns, metric):
     else:
         design = Design([TrainingSet.of_subdomain(name) for name in names], subdomains, [1])
     axis = AxisRecord("axis", "", dict.fromkeys(names, ""), design)
-    return Matrix(None, axis, None, design.sizes[0], metric, rows, columns, {}, 0, None)
+    return Matrix(None, axis, None, design.sizes[0], metric, rows, columns, {name: {} for name in rows}, 0, None)

@@ -9,6 +9,7 @@ from subbench.core.sequences import unique
 from subbench.core.wording import format_sizes, join_words, plural
 from subbench.reporting.figures.charts import abbreviate_metric
 from subbench.reporting.views.sentences import describe_documents, describe_recipe
+from subbench.store.records import AxisRecord
 
 _RECIPE_OPTIONS = ("epochs", "batch_size", "learning_rate", "max_length", "stride")
 
@@ -46,13 +47,29 @@ def _introduce_model(matrix: Matrix) -> str:
 
 
 def _describe_axes(matrices: Sequence[Matrix]) -> Iterator[str]:
-    axes = {matrix.axis.name: matrix.axis for matrix in matrices if matrix.axis.name}
+    first = matrices[0]
+    axes = [matrix.axis for matrix in matrices if matrix.axis.name and not _is_cut_afterwards(matrix)]
+    later_axes = [matrix.axis for matrix in matrices if _is_cut_afterwards(matrix)]
+    if later_axes and first.trained:  # The rows are still those of the axes that were trained on.
+        axes += [axis for source in first.loaded.sources for axis in source.record.axes]
+    if axes:
+        yield f"We split {first.study.dataset} into subdomains by {_list_rules(axes)}."
+    if later_axes:
+        yield f"We cut the test scores by {_list_rules(later_axes)}, fitted afterwards on the test examples."
+
+
+def _is_cut_afterwards(matrix: Matrix) -> bool:
+    """Tell whether the matrix's axis was in none of the studies that were run."""
+    run_axes = (axis for source in matrix.loaded.sources for axis in source.record.axes)
+    return all(axis.key != matrix.axis.key for axis in run_axes)
+
+
+def _list_rules(axes: Sequence[AxisRecord]) -> str:
     descriptions = []
-    for axis in axes.values():
+    for axis in axes:
         rules = "; ".join(f"{subdomain}: {rule}" for subdomain, rule in axis.subdomains.items())
         descriptions.append(f"{axis.name} ({rules})")
-    if descriptions:
-        yield f"We split {matrices[0].study.dataset} into subdomains by {join_words(descriptions)}."
+    return join_words(descriptions)
 
 
 def _describe_training(by_model: MatricesByModel, axis_count: int) -> Iterator[str]:
@@ -70,7 +87,9 @@ def _describe_other_rows(by_model: MatricesByModel) -> Iterator[str]:
             rows = matrix.finished_rows_beside_the_gap.items()
             for seeds, group in group_items(rows, lambda row: len(row[1][ALL].seeds)).items():
                 names = join_words(name for name, _ in group)
-                parts.append(f"{names} of {matrix.axis.name} ({matrix.size:,} examples, {plural(seeds, 'seed')})")
+                if not _is_cut_afterwards(matrix):
+                    names += f" of {matrix.axis.name}"
+                parts.append(f"{names} ({matrix.size:,} examples, {plural(seeds, 'seed')})")
         if parts:
             yield f"We trained {model} on {'; '.join(unique(parts))}."
     rows_run = [name for matrices in by_model.values() for matrix in matrices for name in matrix.rows_beside_the_gap]

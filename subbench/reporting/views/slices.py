@@ -196,4 +196,5 @@ def _list_searched(conditions: ConditionSet) -> str:
         sentence += f" Slow, so searched only if --axis names it: {', '.join(conditions.slow_axes)}."
     if conditions.unusable_fields:
         sentence += f" Neither categories nor numbers, so not searched: {', '.join(conditions.unusable_fields)}."
+        sentence += " For a column of codes, give --axis field:NAME:kind=category."
     return sentence
