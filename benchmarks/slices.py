@@ -21,7 +21,7 @@ import numpy as np
 import subbench
 from subbench.analysis.clustered_means import Indices
 from subbench.core.grouping import group_items
-from subbench.discovery.conditions import FEWEST_EXAMPLES, Category, Condition, ConditionMaker, Mask
+from subbench.discovery.conditions import FEWEST_EXAMPLES, Condition, ConditionMaker, Mask
 from subbench.discovery.confirm import Outcomes, discover_slices
 from subbench.registry.registry import Registry
 from subbench.store.file_formats import Floats
@@ -103,7 +103,7 @@ class Trials:
         """sliceline tests only for equality, so each edge of a measure gets a column of its own."""
 
         def column_of(condition: Condition) -> tuple[str, float | None]:
-            return condition.axis.name, None if isinstance(condition, Category) else condition.edge
+            return condition.axis.name, None if not isinstance(condition, Threshold) else condition.edge
 
         for conditions in group_items(self.conditions, column_of).values():
             column = np.zeros(len(self.scores), np.intp)

@@ -17,7 +17,7 @@ from subbench.api.run import run
 from subbench.api.stopped_early import Interrupted, StudyFailed
 from subbench.api.store import list_store, remove_from_store
 from subbench.builtin.models.encoder import ARITHMETIC, Encoder
-from subbench.builtin.models.pretrained import Pretrained
+from subbench.builtin.models.pretrained_base import Pretrained
 from subbench.core import monitor, text
 from subbench.core.atomic_files import cache_folder
 from subbench.core.console import announce

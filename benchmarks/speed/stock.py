@@ -14,7 +14,7 @@ import transformers
 
 from subbench import Answer, Encoder, Example, Recipe, monitor, option
 from subbench.training import Batch, Packing, SpanObjective, Window, Windower, actual_precision, load_tokenizer, quietly
-from subbench.training.spans import choose_answers
+from subbench.training.span_objective import choose_answers
 
 _WINDOWS_PER_SPAN_SEARCH = 64
 

@@ -161,7 +161,7 @@ def _start_executor(context: Context) -> Iterator[Executor | None]:
     if is_under_a_launcher:
         if settings.workers or settings.executor != "local":
             raise SubbenchError("Under a launcher, all processes share each cell. Leave out --workers and --executor.")
-        from subbench.training.launcher import join_launcher
+        from subbench.training.distributed_executor import join_launcher
 
         with join_launcher() as launcher:
             if not launcher.is_main:

@@ -4,10 +4,10 @@ from subbench.training.hardware import DTYPES, actual_precision, device_name, pl
 from subbench.training.loading import load_tokenizer, load_weights, quietly
 from subbench.training.loop import Trainer
 from subbench.training.network import Batch, Network
-from subbench.training.objective import Objective
+from subbench.training.objective_interface import Objective
 from subbench.training.packing import Packing, Row, upload
+from subbench.training.span_objective import SpanObjective
 from subbench.training.span_runner import MakeObjective, SpanRunner
-from subbench.training.spans import SpanObjective
 from subbench.training.windows import Window, Windower
 
 __all__ = [

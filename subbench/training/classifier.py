@@ -10,10 +10,10 @@ from torch import Tensor, nn
 from subbench.core.example import Example
 from subbench.core.recipe import Recipe
 from subbench.execution.device_holder import free_device
-from subbench.training.load_trainer import load_trainer
+from subbench.training.build_trainer import load_trainer
 from subbench.training.loading import load_tokenizer
 from subbench.training.network import Batch
-from subbench.training.objective import Objective
+from subbench.training.objective_interface import Objective
 from subbench.training.packing import upload
 from subbench.training.windows import Windower
 

@@ -29,10 +29,10 @@ from subbench.training.hardware import (
     process_count,
     process_rank,
 )
-from subbench.training.kernels import cpu, gpu, heap
 from subbench.training.network import Network
-from subbench.training.objective import Objective
+from subbench.training.objective_interface import Objective
 from subbench.training.packing import Row
+from subbench.training.speedups import cpu, gpu, heap
 from subbench.training.windows import Window
 
 MAX_GRADIENT_NORM = 1.0

@@ -9,11 +9,11 @@ import torch
 from torch import Tensor, nn
 
 from subbench.core.errors import SubbenchError, cause_of
-from subbench.training.kernels.attention import PACKED_ATTENTION, Attend, attend_together
-from subbench.training.kernels.cpu_attention import attend_one_by_one
-from subbench.training.kernels.dropout import use_fast_dropout
 from subbench.training.loading import quietly
 from subbench.training.packing import Packing, Row
+from subbench.training.speedups.attention import PACKED_ATTENTION, Attend, attend_together
+from subbench.training.speedups.cpu_attention import attend_one_by_one
+from subbench.training.speedups.dropout import use_fast_dropout
 from subbench.training.windows import Window
 
 Layout = Literal["packed", "padded", "single"]

@@ -11,9 +11,9 @@ from typing import Any
 from subbench.core import monitor
 from subbench.core.example import Answer, Example
 from subbench.core.recipe import Recipe
-from subbench.training.load_trainer import load_trainer
+from subbench.training.build_trainer import load_trainer
 from subbench.training.loading import load_tokenizer, quietly
-from subbench.training.spans import SpanObjective, choose_answers
+from subbench.training.span_objective import SpanObjective, choose_answers
 from subbench.training.windows import MAX_QUESTION_TOKENS, Window, Windower
 
 MakeObjective = Callable[[Sequence[Window], Any], SpanObjective]

@@ -9,7 +9,7 @@ from transformers import AutoModelForQuestionAnswering
 
 from subbench import Recipe, SubbenchError
 from subbench.training import SpanObjective, SpanRunner
-from subbench.training.kernels import attention, cpu_attention
+from subbench.training.speedups import attention, cpu_attention
 
 RECIPE = Recipe(max_length=64, stride=16, precision="fp32")
 PACKED = ["bert", "distilbert", "roberta", "electra", "modernbert"]

@@ -8,7 +8,7 @@ import torch
 
 from subbench import Answer, Example, SubbenchError
 from subbench.training import Batch, Packing, SpanObjective, Windower
-from subbench.training.spans import choose_answers
+from subbench.training.span_objective import choose_answers
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, ClassVar, Self
 
-from subbench.builtin.models.pretrained import Pretrained
+from subbench.builtin.models.pretrained_base import Pretrained
 from subbench.core.contracts import Runner, Setup
 from subbench.core.example import Example
 from subbench.core.recipe import Recipe, RecipeOptions

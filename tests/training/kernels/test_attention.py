@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from subbench.training import Packing
-from subbench.training.kernels.attention import attend_together
-from subbench.training.kernels.cpu_attention import attend_one_by_one
+from subbench.training.speedups.attention import attend_together
+from subbench.training.speedups.cpu_attention import attend_one_by_one
 
 CPU = torch.device("cpu")
 LENGTHS = [5, 1, 23, 9]

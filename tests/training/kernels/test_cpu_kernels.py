@@ -6,7 +6,7 @@ import pytest
 import torch
 from torch import nn
 
-from subbench.training.kernels import cpu
+from subbench.training.speedups import cpu
 
 
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="Weights are laid out only on x86.")

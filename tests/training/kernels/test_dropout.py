@@ -5,7 +5,7 @@ import pytest
 import torch
 from torch import nn
 
-from subbench.training.kernels.dropout import FastDropout, apply_dropout, draw_dropped_places, use_fast_dropout
+from subbench.training.speedups.dropout import FastDropout, apply_dropout, draw_dropped_places, use_fast_dropout
 
 COUNT = 1_000_000
 

@@ -10,8 +10,8 @@ from subbench import Recipe
 from subbench.core.monitor import Monitor
 from subbench.execution.device_holder import free_device
 from subbench.training import Packing, SpanObjective, SpanRunner, loop
-from subbench.training.kernels import gpu
-from subbench.training.kernels.attention import attend_together, attend_unpadded
+from subbench.training.speedups import gpu
+from subbench.training.speedups.attention import attend_together, attend_unpadded
 
 RECIPE = Recipe(epochs=1, batch_size=6, learning_rate=1e-3, max_length=64, stride=16, precision="fp32")
 needs_flash = pytest.mark.skipif(

@@ -7,8 +7,8 @@ from torch import Tensor
 from transformers.modeling_layers import GradientCheckpointingLayer
 
 from subbench.core.errors import SubbenchError, cause_of
-from subbench.training.kernels.attention import attend_unpadded
 from subbench.training.network import Network
+from subbench.training.speedups.attention import attend_unpadded
 from subbench.training.windows import Window
 
 Autocast = Callable[[], torch.autocast]

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Answer
 from subbench.training.network import Batch
-from subbench.training.objective import Objective
+from subbench.training.objective_interface import Objective
 from subbench.training.packing import upload
 from subbench.training.windows import Window
 

@@ -13,8 +13,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from subbench.training.kernels.dropout import draw_dropped_places, zero_places
 from subbench.training.packing import Packing, mask_within_reach
+from subbench.training.speedups.dropout import draw_dropped_places, zero_places
 
 # oneDNN compiles a kernel for each new shape, which takes as long as ten products, and loops are slow on odd ends.
 _LENGTH_MULTIPLE = 16

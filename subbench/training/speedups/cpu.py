@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from subbench.training.kernels.heap import reuse_freed_memory
+from subbench.training.speedups.heap import reuse_freed_memory
 
 # oneDNN, and torch above it, keep kernels for the last 1,024 shapes, at nearly a megabyte each, and those pin holes in
 # the heap. A row's length hardly ever recurs, so these keep about what one pass needs. Both are read at the first
