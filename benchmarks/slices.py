@@ -21,7 +21,7 @@ import numpy as np
 import subbench
 from subbench.analysis.clustered_means import Indices
 from subbench.core.grouping import group_items
-from subbench.discovery.conditions import FEWEST_EXAMPLES, Condition, ConditionMaker, Mask
+from subbench.discovery.conditions import FEWEST_EXAMPLES, Condition, ConditionMaker, Mask, Threshold
 from subbench.discovery.confirm import Outcomes, discover_slices
 from subbench.registry.registry import Registry
 from subbench.store.file_formats import Floats
