@@ -101,6 +101,7 @@ def desk(tmp_path, monkeypatch, install):
     [page for page in PAGES if PARTS.search(page.read_text("utf-8")) and page.stem not in ("tutorial", "speed")],
     ids=named,
 )
+@pytest.mark.integration
 def test_the_examples_run(desk, page, tmp_path, capsys):
     ran = 0
     for language, file, code in PARTS.findall(page.read_text("utf-8")):

@@ -41,6 +41,7 @@ def test_means_on_squad_are_the_papers(data):
     ]
 
 
+@pytest.mark.integration
 def test_the_paper_suite_plans_680_models_for_squad(data, tmp_path):
     if (data / "newsqa" / "train").exists():
         pytest.skip("is about a folder that lacks NewsQA's training split")

@@ -69,6 +69,7 @@ def home(tmp_path, monkeypatch):
     return home
 
 
+@pytest.mark.integration
 def test_nothing_private_is_in_the_copy_or_its_report(study, home, tmp_path):
     models = [f"mine:{SECRETS},style=terse,side=right,depth=3", f"from:{home}", "from:hush home/mine.py"]
     study(plugin=home / "mine.py", model=models, dataset=home / "data.json", axis=["answer_length", "field:file"])

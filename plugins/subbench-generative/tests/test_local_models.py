@@ -19,9 +19,10 @@ def test_it_keeps_the_contract():
     assert results == {("seq2seq:", "ok"), ("fewshot:", "ok"), ("openai:", "not checked")}
 
 
+@pytest.mark.integration
 def test_seq2seq_learns_and_finds_an_answer_in_a_late_window(tmp_path):
     model = Seq2Seq("t5", source=str(testing.tiny_checkpoint(tmp_path, "t5")))
-    runner = load_runner(model, epochs=40, batch_size=9, learning_rate=1e-2, max_length=24, stride=2)
+    runner = load_runner(model, epochs=70, batch_size=9, learning_rate=5e-3, max_length=24, stride=2)
     filler = "The town is a small town. " * 3
     sample = [Example("", filler + good, "What?", (Answer(good, len(filler)),)) for good in ("wool", "salt", "coal")]
     assert runner.run(sample * 4, [example.blind() for example in sample], 1) == [example.answer for example in sample]
