@@ -1,5 +1,6 @@
 """Runs the command line, which is a thin layer over the Python API."""
 
+import gc
 import os
 import sys
 from io import TextIOWrapper
@@ -39,6 +40,7 @@ def _declare_global_flags(
 
 def main() -> None:
     """Run the command in `sys.argv`, and exit with its status."""
+    gc.freeze()  # What has been imported is never garbage, so the collector need not walk it.
     stdout = _guard_stream(sys.stdout, STDOUT)
     sys.stdout = stdout
     sys.stderr = _guard_stream(sys.stderr, STDERR)
@@ -54,6 +56,7 @@ def main() -> None:
             "red",
         )
         status = status or 1
+    gc.freeze()  # Nor need it walk what the command has loaded, now that the process ends.
     sys.exit(status)
 
 

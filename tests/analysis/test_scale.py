@@ -1,5 +1,9 @@
-"""A generated store the size of the paper's study: 680 cells by 10,570 test examples. Run this file to keep one."""
+"""A generated store the size of the paper's study: 680 cells by 10,570 test examples.
 
+To keep one, run this file with `tests/support` on `PYTHONPATH`.
+"""
+
+import os
 import random
 import subprocess
 import sys
@@ -67,7 +71,9 @@ def write_store(out):
 
 @pytest.mark.slow
 def test_a_store_of_the_papers_size_is_read_quickly(tmp_path):
-    subprocess.run([sys.executable, __file__, store := tmp_path / "store"], check=True)
+    store = tmp_path / "store"
+    support = Path(__file__).parents[1] / "support"
+    subprocess.run([sys.executable, __file__, store], check=True, env=os.environ | {"PYTHONPATH": str(support)})
     assert len(list(store.glob("cells/*"))) == 680
     for limit, command in (3, ["leaderboard"]), (30, ["report", "--to", tmp_path / "report"]):
         _, seconds, gigabytes = measured(*command, store)
