@@ -94,6 +94,14 @@ class WeightedMean:
         return np.bincount(self._documents, self._weights * errors, self._document_count).astype(float)
 
 
+def find_extremes(limits: Range, scores: Floats) -> Range:
+    """Return a metric's limits. Where it has none, the most extreme score in the whole test stands in for it."""
+    low, high = limits
+    lowest = low if np.isfinite(low) else float(scores.min())
+    highest = high if np.isfinite(high) else float(scores.max())
+    return lowest, highest
+
+
 def _degrees_of_freedom(shares: Floats) -> float:
     """For documents of equal share, this comes to their number less one. One document gives NaN."""
     if np.count_nonzero(shares) < 2:

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import isfinite
 
 import numpy as np
 from numpy.typing import NDArray
 
-from subbench.analysis.clustered_means import PlainMean, WeightedMean
+from subbench.analysis.clustered_means import PlainMean, WeightedMean, find_extremes
 from subbench.analysis.estimates import Estimate
 from subbench.core.design import ALL
 from subbench.core.errors import SubbenchError
@@ -116,12 +115,10 @@ class MatrixColumns:
         """Return each column's mean, from each seed's score for every test example."""
         seeds = tuple(sorted(scores))
         table = np.array([scores[seed] for seed in seeds])
-        # Where a metric has no limit, the most extreme score in the whole test stands in for it.
-        lowest = limits[0] if isfinite(limits[0]) else float(table.min())
-        highest = limits[1] if isfinite(limits[1]) else float(table.max())
+        extremes = find_extremes(limits, table)
         estimates = {}
         for name, column in self._columns.items():
-            estimate = column.estimate(seeds, table, limits, (lowest, highest))
+            estimate = column.estimate(seeds, table, limits, extremes)
             if self._measure_luck:
                 luck = [column.errors_by_document(of_seed) for of_seed in table - table.mean(0)]
                 estimate = replace(estimate, luck=np.array(luck))

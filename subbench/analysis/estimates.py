@@ -103,6 +103,11 @@ class Estimate:
             return None, None
         return max(low, self.limits[0]), min(high, self.limits[1])
 
+    def has_clear_sign(self, sign: int, alpha: float = ALPHA) -> bool:
+        """Tell whether the whole interval lies above zero, or below it if `sign` is -1."""
+        low, high = self.interval(alpha)
+        return low is not None and high is not None and min(sign * low, sign * high) > 0
+
     def minus(self, other: "Estimate") -> "Estimate":
         span = self.limits[1] - self.limits[0]
         return weighted_sum([self, other], [1, -1], (-span, span))

@@ -17,31 +17,14 @@ def filter_studies(studies: Sequence[StudyRecord], filters: Filters) -> list[Stu
     models = match_names("model", filters.model, (model.name for study in studies for model in study.models))
     metrics = match_names("metric", filters.metric, (metric.name for study in studies for metric in study.metrics))
     sizes = _match_sizes(filters.size, studies)
-    narrowed = []
+    filtered = []
     for study in studies:
-        cells = [cell for cell in study.cells if cell.axis in axes and cell.model in models]
-        if sizes:
-            cells = [cell for cell in cells if cell.size in sizes]
-        if study.dataset not in datasets or not cells:
-            continue
-        dropped = [axis.name for axis in study.axes if axis.name not in axes]
-        dropped += [model.name for model in study.models if model.name not in models]
-        narrowed.append(
-            replace(
-                study,
-                axes=[axis for axis in study.axes if axis.name in axes],
-                models=[model for model in study.models if model.name in models],
-                metrics=[metric for metric in study.metrics if metric.name in metrics],
-                cells=cells,
-                notes=[note for note in study.notes if not is_about(note, dropped)],
-            )
-        )
-    return narrowed
-
-
-def is_about(note: str, names: Sequence[str]) -> bool:
-    """A note about one axis or one model opens with its name."""
-    return any(note.startswith(f"{name}: ") for name in names)
+        narrowed = study.narrowed_to(models, axes)
+        cells = [cell for cell in narrowed.cells if not sizes or cell.size in sizes]
+        if study.dataset in datasets and cells:
+            kept_metrics = [metric for metric in study.metrics if metric.name in metrics]
+            filtered.append(replace(narrowed, metrics=kept_metrics, cells=cells))
+    return filtered
 
 
 def match_names(kind: str, requested: Sequence[str], stored: Iterable[str]) -> set[str]:

@@ -31,7 +31,7 @@ class MixtureCurve:
 
     @property
     def has_loss(self) -> bool:
-        return _is_clear_gain(self.loss, self.matrix.metric.sign)
+        return self.loss.has_clear_sign(self.matrix.metric.sign)
 
     @property
     def name_of_others(self) -> str:
@@ -68,14 +68,9 @@ def find_mixture_curves(matrix: Matrix) -> Iterator[MixtureCurve]:
             row = rows_by_share[share]
             gain = matrix.estimate(row_contrast(row, smallest, subdomain))
             recovered = None
-            if gain and row not in (smallest, largest) and _is_clear_gain(loss, matrix.metric.sign):
+            if gain and row not in (smallest, largest) and loss.has_clear_sign(matrix.metric.sign):
                 recovered = ratio(gain, loss)
             score = matrix.read_entries([Place(row, subdomain)])[Place(row, subdomain)]
             others = matrix.mean_of([Place(row, column) for column in other_columns])
             points.append(MixturePoint(row, share, score, others, recovered))
         yield MixtureCurve(matrix, subdomain, points, loss)
-
-
-def _is_clear_gain(difference: Estimate, sign: int) -> bool:
-    low, high = difference.interval()
-    return low is not None and high is not None and min(sign * low, sign * high) > 0

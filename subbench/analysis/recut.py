@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from subbench.analysis.document_clusters import find_documents
-from subbench.analysis.filter_studies import is_about
 from subbench.analysis.loaded_study import LoadedStudy
 from subbench.core.design import ALL, CONTROL, Design, Subdomain, TrainingSet
 from subbench.core.sequences import unique
 from subbench.core.wording import plural
-from subbench.store.records import AxisRecord, CellRecord, Partition, StudyRecord
+from subbench.store.records import AxisRecord, CellRecord, Partition, StudyRecord, is_about
 
 _MOST_RULES_LISTED = 10
 

@@ -98,10 +98,9 @@ def judge_difference(difference: Estimate, metric: MetricRecord, alpha: float) -
     limit = negligible_within(metric)
     if limit is not None and -limit <= low and high <= limit:
         return "negligible"
-    gains = metric.sign * low, metric.sign * high
-    if min(gains) > 0:
+    if difference.has_clear_sign(metric.sign, alpha):
         return "better"
-    return "worse" if max(gains) < 0 else "unclear"
+    return "worse" if difference.has_clear_sign(-metric.sign, alpha) else "unclear"
 
 
 def _choose_verdict(gap: Estimate, metric: MetricRecord, alpha: float) -> Verdict:

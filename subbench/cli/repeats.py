@@ -9,6 +9,7 @@ from typer.core import TyperCommand, TyperOption
 from subbench.core.errors import SubbenchError
 from subbench.core.options import options_of
 from subbench.core.recipe import Recipe
+from subbench.core.sequences import unique
 from subbench.study.settings import SHARED_SETTINGS, VERBS
 
 
@@ -22,7 +23,7 @@ class SingleValueCommand(TyperCommand):
             if not isinstance(parameter, TyperOption) or parameter.multiple:
                 continue
             name = str(parameter.name)
-            values = list(dict.fromkeys(values_by_name.get(name, ())))
+            values = unique(values_by_name.get(name, ()))
             if len(values) > 1:
                 advice = _advise(str(self.name), name, values)
                 raise SubbenchError(f"{_describe_repeat(parameter, values)} {advice}")

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from subbench.core.sequences import unique
+
 _SECONDS_IN = {"day": 86400, "hour": 3600, "minute": 60}
 _MOST_SIZES_LISTED = 4
 
@@ -22,7 +24,7 @@ def format_duration(seconds: float) -> str:
 
 def join_words(items: Iterable[str]) -> str:
     """Join the distinct items, as in "a, b and c"."""
-    words = list(dict.fromkeys(items))
+    words = unique(items)
     if len(words) < 2:
         return "".join(words)
     return f"{', '.join(words[:-1])} and {words[-1]}"

@@ -8,6 +8,7 @@ from itertools import filterfalse
 
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Answer, Example
+from subbench.core.sequences import unique
 from subbench.data import size_limits
 from subbench.data.answer_search import is_ambiguous, locate_answer, means_no_answer
 
@@ -48,7 +49,7 @@ def summarize_examples(examples: Sequence[Example], name: str) -> tuple[str, lis
     """Return a sentence on what was read from a user's own data, and notices of what may be slips in it."""
     passage_count = len({example.context for example in examples})
     summary = f"Read {len(examples):,} examples on {passage_count:,} passages from {name}."
-    fields = list(dict.fromkeys(field for example in examples for field in example.fields))
+    fields = unique(field for example in examples for field in example.fields)
     if fields:
         summary += f" Extra fields: {', '.join(fields[:_MOST_FIELDS_NAMED])}."
 

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import isfinite
 from typing import NamedTuple
 
 import numpy as np
 
-from subbench.analysis.clustered_means import Indices, PlainMean
+from subbench.analysis.clustered_means import Indices, PlainMean, find_extremes
 from subbench.analysis.estimates import ALPHA, Estimate, paired_difference
 from subbench.discovery.conditions import FEWEST_EXAMPLES, Condition, Mask
 from subbench.discovery.halves import FEWEST_DOCUMENTS, Halves, split_in_halves
@@ -46,11 +45,7 @@ class Outcomes:
 
     @cached_property
     def _extremes(self) -> tuple[float, float]:
-        """Where the metric has no limit, the most extreme score in the test stands in for it."""
-        low, high = self.metric.range
-        lowest = low if isfinite(low) else float(np.min(self.by_system))
-        highest = high if isfinite(high) else float(np.max(self.by_system))
-        return lowest, highest
+        return find_extremes(self.metric.range, np.array(self.by_system))
 
 
 class _Contrast(NamedTuple):
@@ -167,9 +162,9 @@ def _measure(members: Mask, among: Mask, outcomes: Outcomes, documents: Indices)
 
 def _is_weak(contrast: _Contrast, outcomes: Outcomes, alpha: float) -> bool:
     """Of two systems, the second must also lose on the slice: to gain less than elsewhere is not yet to lose."""
-    if outcomes.is_comparison and not _has_clear_sign(contrast.score, -outcomes.metric.sign, alpha):
+    if outcomes.is_comparison and not contrast.score.has_clear_sign(-outcomes.metric.sign, alpha):
         return False
-    return _has_clear_sign(contrast.deficit, 1, alpha)
+    return contrast.deficit.has_clear_sign(1, alpha)
 
 
 def _is_weak_among(examples: Mask, candidate: Slice, outcomes: Outcomes, documents: Indices) -> bool:
@@ -178,8 +173,3 @@ def _is_weak_among(examples: Mask, candidate: Slice, outcomes: Outcomes, documen
     return bool(has_both_sides) and _is_weak(
         _measure(candidate.members, examples, outcomes, documents), outcomes, ALPHA
     )
-
-
-def _has_clear_sign(estimate: Estimate, sign: int, alpha: float) -> bool:
-    low, high = estimate.interval(alpha)
-    return low is not None and high is not None and min(sign * low, sign * high) > 0

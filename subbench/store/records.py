@@ -1,6 +1,7 @@
 """What a store keeps about a study. None of it needs the dataset, the models or the plugins to be read."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -187,6 +188,28 @@ class StudyRecord:
     def group_by(self) -> str | None:
         field = self.settings.get("group_by")
         return str(field) if field else None
+
+    def narrowed_to(self, models: Collection[str], axes: Collection[str]) -> "StudyRecord":
+        """Return the study without its other models and axes, their cells and the notes about them."""
+        dropped = [model.name for model in self.models if model.name not in models]
+        dropped += [axis.name for axis in self.axes if axis.name not in axes]
+        return replace(
+            self,
+            models=[model for model in self.models if model.name in models],
+            axes=[axis for axis in self.axes if axis.name in axes],
+            cells=[cell for cell in self.cells if cell.model in models and cell.axis in axes],
+            notes=[note for note in self.notes if not is_about(note, dropped)],
+        )
+
+    def list_model_specs(self) -> list[tuple[str, Any]] | None:
+        """Return each model's setting and spec, or None if a model was named twice, so that they don't line up."""
+        specs = [(setting, spec) for setting in ("model", "predictions") for spec in self.settings.get(setting) or ()]
+        return specs if len(specs) == len(self.models) else None
+
+
+def is_about(note: str, names: Collection[str]) -> bool:
+    """A note about one axis or one model opens with its name."""
+    return any(note.startswith(f"{name}: ") for name in names)
 
 
 def _pick(record: object, *fields: str) -> dict[str, Any]:

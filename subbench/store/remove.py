@@ -179,24 +179,15 @@ def _find_unused_data(store: Store, affected: Collection[StudyRecord], staying: 
 
 
 def _narrow_study(study: StudyRecord, models: Sequence[str], axes: Sequence[str]) -> StudyRecord:
-    dropped = [model.name for model in study.models if model.name not in models]
-    dropped += [axis.name for axis in study.axes if axis.name not in axes]
-    return replace(
-        study,
-        models=[model for model in study.models if model.name in models],
-        axes=[axis for axis in study.axes if axis.name in axes],
-        cells=[cell for cell in study.cells if cell.model in models and cell.axis in axes],
-        notes=[note for note in study.notes if not note.startswith(tuple(f"{name}: " for name in dropped))],
-        settings=_narrow_settings(study, models, axes),
-    )
+    return replace(study.narrowed_to(models, axes), settings=_narrow_settings(study, models, axes))
 
 
 def _narrow_settings(study: StudyRecord, models: Sequence[str], axes: Sequence[str]) -> dict[str, Any]:
     """Keep the command that reproduces the study from bringing back what was removed."""
     settings = dict(study.settings)
     settings["axis"] = [axis.unmatched_name for axis in study.axes if axis.name and axis.name in axes]
-    specs = [(flag, spec) for flag in ("model", "predictions") for spec in settings.get(flag) or ()]
-    if len(specs) == len(study.models):  # Otherwise a model was named twice, and its place doesn't lead to its spec.
+    specs = study.list_model_specs()
+    if specs is not None:
         kept = [pair for pair, model in zip(specs, study.models, strict=True) if model.name in models]
         for flag in {"model", "predictions"} & settings.keys():
             settings[flag] = [spec for spec_flag, spec in kept if spec_flag == flag]

@@ -8,6 +8,7 @@ from math import inf
 from subbench.core.errors import SubbenchError
 from subbench.core.example import Example
 from subbench.core.hashing import digest
+from subbench.core.sequences import unique
 from subbench.core.text import composed
 from subbench.data.near_duplicates import PassageLikeness, bare_text, compare_passages, connected_groups
 from subbench.store.group_numbers import BUILT_IN_GROUPINGS, require_groups
@@ -87,7 +88,7 @@ def _find_documents(
     bare = cache(bare_text)
     bare_passages = [bare(example.context) for example in examples]
     passages = _number_keys(bare_passages)
-    likeness = compare_passages(list(dict.fromkeys(bare_passages)))
+    likeness = compare_passages(unique(bare_passages))
     families = [likeness.families[passage] for passage in passages]
     owners = list(zip(titles, groups, strict=True))
 

@@ -123,8 +123,8 @@ def _find_original_axis_name(board: Board) -> str:
 
 def _settings_for_one_model(study: StudyRecord, model: ModelRecord) -> dict[str, list[Any]]:
     """Return the changes to the study's settings that leave out its other models."""
-    specs = [(setting, spec) for setting in ("model", "predictions") for spec in study.settings.get(setting) or ()]
-    if len(specs) != len(study.models):  # A model was named twice, so its index doesn't lead to its spec.
+    specs = study.list_model_specs()
+    if specs is None:
         return {}
     setting, spec = specs[_find_model_index(study, model) or 0]
     return {"model": [], "predictions": [], setting: [spec]}
